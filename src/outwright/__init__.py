@@ -1,0 +1,1 @@
+"""Outline any document, write from an outline, and check one against the other."""

@@ -1,0 +1,89 @@
+"""What the rest of Outwright asks of a model, wherever it runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    messages: tuple[Message, ...]
+    max_tokens: int
+    """The most tokens of answer wanted. Hidden reasoning doesn't count."""
+    prefill: str = ""
+    """Words that the answer carries on from, for models whose `prefills` is true. Not part of the result."""
+    stop: Callable[[str], bool] | None = None
+    """Given the answer so far, whether that is enough. It saves time: the answer may still run past it."""
+    on_text: Callable[[str], None] | None = None
+    """Called with the whole answer so far as it grows, perhaps from another thread."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sampling:
+    """How tokens are chosen. Temperature 0 is greedy."""
+
+    temperature: float = 0.0
+    top_p: float = 1.0
+    repetition_penalty: float = 1.0
+    """For local models only."""
+
+
+GREEDY = Sampling()
+
+
+@dataclass(frozen=True, slots=True)
+class Completion:
+    text: str
+    truncated: bool
+    """Whether the token limit ended the answer."""
+    prompt_tokens: int
+    completion_tokens: int
+
+
+class Generator(Protocol):
+    """A model that answers chat requests."""
+
+    name: str
+    prefills: bool
+
+    @property
+    def context(self) -> int | None:
+        """The most tokens of prompt and answer together, if known."""
+
+    def speaks(self, language: str) -> bool: ...
+
+    def count_tokens(self, text: str) -> int:
+        """Exact for a local model; an estimate for a server."""
+
+    def reseed(self, seed: int) -> None:
+        """Make the calls that follow repeatable."""
+
+    def generate(
+        self,
+        requests: Sequence[Request],
+        sampling: Sampling = GREEDY,
+        on_done: Callable[[int, Completion], None] | None = None,
+    ) -> list[Completion]:
+        """Answer `requests` together, in order.
+
+        `on_done` gets each index and answer as it is finished, so that work survives a later failure.
+        A prompt that leaves no room for `max_tokens` raises `ContextError`; it is never cut.
+        """
+
+
+class Embedder(Protocol):
+    name: str
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One unit vector for each text. A long text is read whole, in windows."""

@@ -1,0 +1,1 @@
+"""The outline value type, with its parsing and rendering."""

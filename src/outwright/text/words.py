@@ -1,0 +1,23 @@
+"""Words in any script. In a script written without spaces, each character counts as a word."""
+
+import regex
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+WORD = regex.compile(
+    rf"[{_UNSPACED}]\p{{M}}*|{_LETTER}+(?:(?:['’-]|(?<=\d)[.,](?=\d)){_LETTER}+)*", regex.VERSION1
+)
+
+
+def words(text: str) -> list[str]:
+    """The words of `text`. "don't", "well-known" and "3.5" are one word each."""
+    return WORD.findall(text)
+
+
+def count_words(text: str) -> int:
+    return len(words(text))
+
+
+def folded_words(text: str) -> list[str]:
+    """The words of `text`, for comparing without regard to case or the shape of apostrophes."""
+    return words(text.casefold().replace("’", "'"))
