@@ -1,0 +1,117 @@
+"""The one way from a reader's blocks to a `Document`."""
+
+import html
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Literal
+
+import regex
+
+from outwright.document import Document, Heading, Sentence, SentenceKind
+from outwright.reading.headings import settle_headings
+from outwright.text.language import detect_language
+from outwright.text.sentences import sentence_spans, trimmed, unwrap
+
+BlockKind = SentenceKind | Literal["heading", "title"]
+
+HIDDEN = "\0"
+"""Stands in `Block.text` for each character of markup, so that offsets still match the source."""
+_SHOWN = regex.compile(r"[^\0]+")
+_ENTITY = regex.compile(r"&#?\w{1,31};")
+_CONTROLS = regex.compile(r"[\0-\x08\x0b-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
+_NOT_SPACE = regex.compile(r"\S*")
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A paragraph, list item, code block, table, heading or title, as a reader found it."""
+
+    kind: BlockKind
+    text: str
+    start: int = 0
+    level: int = 0
+    """For a heading, any number that is lower for outer headings."""
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def plain(self) -> str:
+        return _plain(self.text)
+
+
+def clean(text: str) -> str:
+    """Extracted text without control characters and soft hyphens."""
+    return _CONTROLS.sub("", text)
+
+
+def lay_out(blocks: Iterable[Block]) -> tuple[str, list[Block]]:
+    """Join extracted blocks into one text, with blank lines between them, and give each its offset."""
+    placed, start = [], 0
+    for block in blocks:
+        placed.append(replace(block, start=start))
+        start += len(block.text) + 2
+    return "\n\n".join(block.text.replace(HIDDEN, " ") for block in placed), placed
+
+
+def assemble(blocks: Iterable[Block], title: str | None = None) -> Document:
+    """The document made of extracted blocks. `title` is the one in the file's metadata."""
+    return build(*lay_out(block for block in blocks if block.text.strip()), title)
+
+
+def build(
+    text: str, blocks: Sequence[Block], title: str | None = None, unprinted: Iterable[Heading] = ()
+) -> Document:
+    """The document for blocks that lie in `text`. `unprinted` are headings that take no room in it."""
+    blocks = [block for block in blocks if block.plain]
+    if all(block.kind in ("heading", "title") for block in blocks):
+        blocks = [replace(block, kind="prose") for block in blocks]
+    language = detect_language(" ".join(block.text for block in blocks if block.kind != "code"))
+    sentences = [sentence for block in blocks for sentence in _sentences(text, block, language)]
+    printed = [Heading(b.plain, b.level, b.start, b.end) for b in blocks if b.kind == "heading"]
+    title, headings = settle_headings(
+        sorted([*unprinted, *printed], key=lambda heading: heading.start),
+        marked_title=next((block.plain for block in blocks if block.kind == "title"), None),
+        metadata_title=title,
+        body_start=sentences[0].start if sentences else 0,
+    )
+    return Document(text, tuple(sentences), tuple(headings), title, language)
+
+
+def _plain(text: str) -> str:
+    return unwrap(_ENTITY.sub(lambda entity: html.unescape(entity[0]), clean(text.replace("\f", " "))))
+
+
+def _sentences(text: str, block: Block, language: str) -> Iterator[Sentence]:
+    if block.kind == "heading" or block.kind == "title":
+        return
+    first, last = trimmed(text, block.start, block.end)
+    if block.kind in ("code", "table"):
+        yield Sentence(first, last, block.plain, block.kind, opens_paragraph=True)
+        return
+    shown, offset_of = _without_markup(block)
+    spans = [span for span in sentence_spans(shown, language) if _plain(shown[span[0] : span[1]])]
+    start = first
+    for i, (opening, closing) in enumerate(spans):
+        end = last
+        if i + 1 < len(spans):
+            # Markup that touches a sentence's last character closes it; the rest opens the next one.
+            end, following = offset_of(closing - 1) + 1, offset_of(spans[i + 1][0])
+            end += len(_NOT_SPACE.findall(block.text, end - block.start, following - block.start)[0])
+        yield Sentence(*trimmed(text, start, end), _plain(shown[opening:closing]), block.kind, i == 0)
+        start = end
+
+
+def _without_markup(block: Block) -> tuple[str, Callable[[int], int]]:
+    """The block's visible text, and a map from its offsets to the document's."""
+    runs = list(_SHOWN.finditer(block.text))
+    starts = [0, *accumulate(len(run[0]) for run in runs)]
+
+    def offset_of(index: int) -> int:
+        run = bisect_right(starts, index) - 1
+        return block.start + runs[run].start() + index - starts[run]
+
+    return "".join(run[0] for run in runs), offset_of

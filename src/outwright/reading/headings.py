@@ -1,0 +1,114 @@
+"""What headings say about themselves: their numbers, their levels, and which of them is the title."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import regex
+
+from outwright.document import Heading
+from outwright.text.words import count_words
+
+_HAN_NUMBER = r"[一二三四五六七八九十百千零〇两\d]+"
+_COUNT = (
+    r"(?:\d{1,3}|[IVXLC]+|[A-Z]|(?i:(?:the )?(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+    r"|\w+teen|(?:twen|thir|for|fif)ty(?:-\w+)?|first|second|third|fourth|fifth|last)))(?!\w|\.\d)"
+)
+_PARTS = "part|book|volume|act|teil|buch|partie|livre|parte|libro|часть"
+_CHAPTERS = "chapter|appendix|letter|scene|canto|kapitel|anhang|chapitre|annexe|cap[ií]tulo|capitolo|глава"
+PART, CHAPTER = 0, 1
+_RANKED = [
+    (PART, regex.compile(rf"(?i:{_PARTS})\s+{_COUNT}|第\s*{_HAN_NUMBER}\s*[部卷篇编]")),
+    (CHAPTER, regex.compile(rf"(?i:{_CHAPTERS})\s+{_COUNT}|第\s*{_HAN_NUMBER}\s*[章回]|附录\s*[A-Z]")),
+    (2, regex.compile(rf"第\s*{_HAN_NUMBER}\s*节")),
+    (3, regex.compile(r"[一二三四五六七八九十]+、")),
+    (4, regex.compile(r"[（(][一二三四五六七八九十]+[）)]")),
+]
+_DECIMAL = regex.compile(
+    rf"(?i:(?:{_CHAPTERS}|section)\s+|第\s*)?(\d{{1,3}}(?:\.\d{{1,3}})*|[A-Z](?:\.\d{{1,3}})+)(?:[.)、:]?\s|[.、]?(?=\p{{Han}})|\.?$)"
+)
+_JUNK_TITLE = regex.compile(
+    r"(?i)^(?:(?:untitled|unknown|unbenannt|no title|title|(?:word )?do[ck]ument|presentation|slide|index|home"
+    r"|main|none|无标题|未命名)(?: document)?[\s\d-]*|about:blank|[\W\d_]*|microsoft \w+ - .*|\w+://.*"
+    r"|.*\.(?:docx?|pdf|txt|rtf|odt|tex|dvi|indd|qxd|x?html?|md|e?ps|epub)|[\da-f-]{16,})$"
+)
+
+
+def decimal_number(text: str) -> tuple[str, ...]:
+    """The parts of the number that opens a heading: ("2", "1") for "2.1 Clay"."""
+    match = _DECIMAL.match(text)
+    return tuple(match[1].split(".")) if match else ()
+
+
+def named_rank(text: str) -> int | None:
+    """How deep a heading such as "Part Two", "CHAPTER IV" or "（一）" lies among headings of that sort."""
+    return next((rank for rank, pattern in _RANKED if pattern.match(text)), None)
+
+
+def heading_key(text: str) -> str:
+    """The letters and digits of `text`, for matching a heading against another printing of it."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def settle_headings(
+    headings: Sequence[Heading], *, marked_title: str | None, metadata_title: str | None, body_start: int
+) -> tuple[str | None, list[Heading]]:
+    """The title, and the other headings with levels that start at 1 and skip none."""
+    stated = " ".join((metadata_title or "").split())
+    title = marked_title or (stated if count_words(stated) <= 40 and not _JUNK_TITLE.match(stated) else None)
+    if headings and headings[0].start <= body_start:
+        first, rest = headings[0], headings[1:]
+        if title and heading_key(title) == heading_key(first.text):
+            headings = rest
+        elif not marked_title and first.start < first.end and _stands_above(first, rest, body_start):
+            title, headings = first.text, rest
+    return title, _without_gaps(headings, _depths(headings))
+
+
+def _stands_above(first: Heading, rest: Sequence[Heading], body_start: int) -> bool:
+    if all(heading.level > first.level for heading in rest):
+        return True
+    # All at one level, but only the first has neither a number nor any text of its own.
+    return (
+        rest[0].start <= body_start
+        and all(heading.level == first.level for heading in rest)
+        and [_is_numbered(heading.text) for heading in (first, rest[0])] == [False, True]
+    )
+
+
+def _is_numbered(text: str) -> bool:
+    return bool(decimal_number(text)) or named_rank(text) is not None
+
+
+def _depths(headings: Sequence[Heading]) -> list[tuple[int, ...]]:
+    """A sort key for each heading's depth: its marked level, then what its number adds."""
+    top_rank: defaultdict[int, int] = defaultdict(lambda: len(_RANKED))
+    open_numbers: defaultdict[int, list[tuple[str, ...]]] = defaultdict(list)
+    latest: dict[int, int] = {}
+    depths: list[tuple[int, ...]] = []
+    for heading in headings:
+        level, rank, number = heading.level, named_rank(heading.text), decimal_number(heading.text)
+        path = open_numbers[level]
+        path[:] = [outer for outer in path if len(outer) < len(number) and number[: len(outer)] == outer]
+        if rank is not None:
+            latest[level], top_rank[level] = rank, min(rank, top_rank[level])
+            depths.append((level, rank, 0))
+        elif number and level in latest:
+            depths.append((level, latest[level], max(1, len(path))) if len(number) > 1 or latest[level] != CHAPTER
+                          else (level, CHAPTER, 0))
+        else:
+            depths.append((level, len(_RANKED) if level not in latest else top_rank[level], len(path)))
+        if number:
+            path.append(number)
+    return depths
+
+
+def _without_gaps(headings: Sequence[Heading], depths: Sequence[tuple[int, ...]]) -> list[Heading]:
+    settled = []
+    above: list[tuple[int, ...]] = []
+    for heading, depth in zip(headings, depths, strict=True):
+        while above and above[-1] >= depth:
+            above.pop()
+        above.append(depth)
+        settled.append(replace(heading, level=len(above)))
+    return settled
