@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from outwright.document import Source
 
@@ -50,3 +50,16 @@ class Outline:
     def points(self) -> list[tuple[Node, ...]]:
         """The path to each item that a text must cover: every leaf, and any parent with a point."""
         return [path for path in self.walk() if path[-1].point or not path[-1].children]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The outline as the JSON value that `parse_outline` reads back."""
+        # The formats import this module, so these two conveniences import them late.
+        from outwright.outlines.json_format import to_dict
+
+        return to_dict(self)
+
+    def render(self, format: str = "md") -> str:
+        """The outline as md, json, html, opml, pageindex, chunks or chapters."""
+        from outwright.outlines.formats import render
+
+        return render(self, format)
