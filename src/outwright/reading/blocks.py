@@ -1,6 +1,5 @@
 """The one way from a reader's blocks to a `Document`."""
 
-import html
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,8 +18,7 @@ BlockKind = SentenceKind | Literal["heading", "title"]
 HIDDEN = "\0"
 """Stands in `Block.text` for each character of markup, so that offsets still match the source."""
 _SHOWN = regex.compile(r"[^\0]+")
-_ENTITY = regex.compile(r"&#?\w{1,31};")
-_CONTROLS = regex.compile(r"[\0-\x08\x0b-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
+_CONTROLS = regex.compile(r"[\0-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
 _NOT_SPACE = regex.compile(r"\S*")
 
 
@@ -46,6 +44,11 @@ class Block:
 def clean(text: str) -> str:
     """Extracted text without control characters and soft hyphens."""
     return _CONTROLS.sub("", text)
+
+
+def table_text(rows: Iterable[Iterable[str]]) -> str:
+    """A table as one row a line."""
+    return "\n".join(filter(None, (" | ".join(filter(None, row)) for row in rows)))
 
 
 def lay_out(blocks: Iterable[Block]) -> tuple[str, list[Block]]:
@@ -82,7 +85,7 @@ def build(
 
 
 def _plain(text: str) -> str:
-    return unwrap(_ENTITY.sub(lambda entity: html.unescape(entity[0]), clean(text.replace("\f", " "))))
+    return unwrap(clean(text))
 
 
 def _sentences(text: str, block: Block, language: str) -> Iterator[Sentence]:
@@ -98,11 +101,19 @@ def _sentences(text: str, block: Block, language: str) -> Iterator[Sentence]:
     for i, (opening, closing) in enumerate(spans):
         end = last
         if i + 1 < len(spans):
-            # Markup that touches a sentence's last character closes it; the rest opens the next one.
-            end, following = offset_of(closing - 1) + 1, offset_of(spans[i + 1][0])
-            end += len(_NOT_SPACE.findall(block.text, end - block.start, following - block.start)[0])
+            end = offset_of(closing - 1) + 1
+            end += len(_closing_markup(text[start:end], text[end : offset_of(spans[i + 1][0])]))
         yield Sentence(*trimmed(text, start, end), _plain(shown[opening:closing]), block.kind, i == 0)
         start = end
+
+
+def _closing_markup(sentence: str, gap: str) -> str:
+    """The part of the markup between two sentences that belongs to the first."""
+    touching = _NOT_SPACE.findall(gap)[0]
+    if touching != gap or gap.startswith(("]", "</", "[^")):
+        return touching
+    # With no space between them, as in Chinese, emphasis closes only if it was opened.
+    return gap if gap and sentence.count(gap) % 2 else ""
 
 
 def _without_markup(block: Block) -> tuple[str, Callable[[int], int]]:

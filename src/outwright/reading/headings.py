@@ -27,6 +27,10 @@ _RANKED = [
 _DECIMAL = regex.compile(
     rf"(?i:(?:{_CHAPTERS}|section)\s+|第\s*)?(\d{{1,3}}(?:\.\d{{1,3}})*|[A-Z](?:\.\d{{1,3}})+)(?:[.)、:]?\s|[.、]?(?=\p{{Han}})|\.?$)"
 )
+_CONTENTS = regex.compile(
+    "(?:tableof)?contents|listof(?:figures|tables)|inhalt(?:sverzeichnis)?|tabledesmatières|sommaire|[ií]ndice"
+    "|contenidos?|sumário|содержание|оглавление|目[录錄次]"
+)
 _JUNK_TITLE = regex.compile(
     r"(?i)^(?:(?:untitled|unknown|unbenannt|no title|title|(?:word )?do[ck]ument|presentation|slide|index|home"
     r"|main|none|无标题|未命名)(?: document)?[\s\d-]*|about:blank|[\W\d_]*|microsoft \w+ - .*|\w+://.*"
@@ -43,6 +47,11 @@ def decimal_number(text: str) -> tuple[str, ...]:
 def named_rank(text: str) -> int | None:
     """How deep a heading such as "Part Two", "CHAPTER IV" or "（一）" lies among headings of that sort."""
     return next((rank for rank, pattern in _RANKED if pattern.match(text)), None)
+
+
+def names_contents(text: str) -> bool:
+    """Whether `text` is the heading of a table of contents."""
+    return _CONTENTS.fullmatch(heading_key(text)) is not None
 
 
 def heading_key(text: str) -> str:

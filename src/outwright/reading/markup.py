@@ -1,5 +1,7 @@
 """Hiding Markdown's inline markup in place. markdown-it can't do this: its inline tokens have no offsets."""
 
+import html
+
 import regex
 
 from outwright.reading.blocks import HIDDEN
@@ -23,6 +25,8 @@ _EMPHASIS = regex.compile(
     r"(?<=\S)(?P<hide>(?P=mark))"
     r"|(?<!\w)(?P<hide>(?P<mark>_{1,3}+))(?=\S)[^_]{1,2000}+(?<=\S)(?P<hide>(?P=mark))(?!\w)"
 )
+_ANY_MARKUP = regex.compile(rf"[\\`<>*_~\[{{&]|\A[\s\0]*{LIST_MARKER}")
+_ENTITY = regex.compile(r"&#?\w{1,31};")
 _MARKUP = [
     regex.compile(rf"(?P<hide>^(?:[ \t]*>)++[ \t]?|\\$)", regex.MULTILINE),
     regex.compile(rf"\A[\s\0]*+(?P<hide>{LIST_MARKER}+(?:\[[ xX]\] )?|\[\^[^\]\s]+\]:)"),
@@ -51,10 +55,13 @@ def hide(text: str, pattern: regex.Pattern[str]) -> str:
 
 def hide_markup(text: str) -> str:
     """`text` with list and quote markers, emphasis, tags, images and link targets blanked out."""
+    if not _ANY_MARKUP.search(text):
+        return text
     literals = [match.span("keep") for match in _LITERAL.finditer(text)]
     masked = _overlaid(hide(text, _LITERAL), "x" * len(text), literals)
     for pattern in _MARKUP:
         masked = hide(masked, pattern)
+    masked = _ENTITY.sub(lambda entity: html.unescape(entity[0]).ljust(len(entity[0]), HIDDEN), masked)
     return _overlaid(masked, text, [span for span in literals if masked[span[0]] != HIDDEN])
 
 

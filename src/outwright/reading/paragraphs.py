@@ -57,7 +57,9 @@ class Layout:
         if not closed and (following.lstrip()[:1].islower() or line.endswith((",", "，", "、"))):
             return False
         if self.width is None:
-            return not sentence_a_line if closed else columns(line) < 60 or columns(line) > 170
+            if closed:
+                return not sentence_a_line
+            return not _INNER_STOP.search(line) and columns(line) < 60 if columns(line) < 170 else True
         if not closed:
             return columns(line) < 0.6 * self.width and columns(line + _first_word(following)) < 0.8 * self.width
         if indent(following) > indent(line) or columns(line) > 1.5 * self.width:

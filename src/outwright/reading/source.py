@@ -17,6 +17,9 @@ MAX_BYTES = 500_000_000
 
 # Given every code page to choose from, the detector misreads most short Western and Chinese files.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
+# These can be told from the above only in a long text that is mostly in their own script.
+_OTHER_SCRIPTS = ["cp1251", "cp932", "big5", "cp949"]
+_ASCII = bytes(range(128))
 
 
 def read_bytes(path: StrPath) -> bytes:
@@ -44,7 +47,11 @@ def decode(data: bytes, name: str | None = None) -> str:
     """`data` as text, with LF line ends and no byte-order mark."""
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5).best()
+    mostly_foreign = len(data.translate(None, _ASCII)) > max(400, len(data) // 3)
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS + _OTHER_SCRIPTS * mostly_foreign, threshold=0.5, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None or "\0" in str(match):
         raise InputError(
             f"{name or 'The input'} is binary, or text in an encoding other than UTF-8, UTF-16, "

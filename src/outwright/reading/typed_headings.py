@@ -56,7 +56,7 @@ def _is_short(source: str) -> bool:
     return 0 < count_words(source) <= (_MAX_WORDS if source.isascii() else 2 * _MAX_WORDS)
 
 
-def _is_label(line: str) -> bool:
+def is_label(line: str) -> bool:
     """Whether `line` is worded as a heading: it neither opens nor closes as part of a sentence does."""
     asks = line.endswith(("?", "？"))
     return line.lstrip("*_¿《")[:1].isalnum() and not line[0].islower() and (asks or not ends_sentence(line)) and (
@@ -67,7 +67,7 @@ def _is_label(line: str) -> bool:
 def _is_title(blocks: Sequence[Block], lines: dict[int, str]) -> bool:
     if blocks[0].kind == "item" or named_rank(lines[0]) is not None or decimal_number(lines[0]):
         return False
-    if blocks[0].kind == "heading" or not _is_label(lines[0]) or lines[0].endswith(("?", "？")) and "\n" in blocks[0].text:
+    if blocks[0].kind == "heading" or not is_label(lines[0]) or lines[0].endswith(("?", "？")) and "\n" in blocks[0].text:
         return False
     return any(block.kind != "prose" or ends_sentence(block.plain) for block in blocks[1:20])
 
@@ -75,7 +75,7 @@ def _is_title(blocks: Sequence[Block], lines: dict[int, str]) -> bool:
 def _is_subtitle(line: str, following: str) -> bool:
     bare_number = count_words(line) <= 2 or regex.fullmatch(r"第\w{1,5}", line)
     has_number = named_rank(line) is not None or _ROMAN.fullmatch(line)
-    return bool(bare_number and has_number) and (_is_label(following) or following.isupper())
+    return bool(bare_number and has_number) and (is_label(following) or following.isupper())
 
 
 def _contents_entries(lines: dict[int, str]) -> set[int]:
@@ -96,7 +96,7 @@ def _named(lines: dict[int, str]) -> set[int]:
     found = {i for i, rank in ranks.items() if rank is not None}
     # "一、" also numbers the items of a list, which have no text between them.
     found -= {i + step for i in found if (ranks[i] or 0) > CHAPTER and ranks.get(i + 1) == ranks[i] for step in (0, 1)}
-    romans = {i for i, line in lines.items() if _ROMAN.fullmatch(line) and (_is_label(line) or len(line) < 8)}
+    romans = {i for i, line in lines.items() if _ROMAN.fullmatch(line) and (is_label(line) or len(line) < 8)}
     romans = {i for i in romans if i - 1 not in romans and i + 1 not in romans}
     return found | (romans if len(romans) > 1 else set())
 
@@ -106,7 +106,7 @@ def _numbered(lines: dict[int, str], blocks: Sequence[Block]) -> set[int]:
     numbers = {
         i: tuple(int(part) if part.isdecimal() else 1000 + ord(part) for part in number)
         for i, line in lines.items()
-        if (number := decimal_number(line)) and (_is_label(line) or len(number) > 1 and not _RUNS_ON.match(line))
+        if (number := decimal_number(line)) and (is_label(line) or len(number) > 1 and not _RUNS_ON.match(line))
     }
     listed = {
         i + step
@@ -144,7 +144,7 @@ def _bare(lines: dict[int, str], blocks: Sequence[Block], capitals_only: bool) -
         i
         for i, line in lines.items()
         if blocks[i].kind == "prose"
-        and _is_label(line)
+        and is_label(line)
         and not line.endswith(("?", "？"))
         and not decimal_number(line)
         and (line.isupper() and line.isascii() or not capitals_only)
