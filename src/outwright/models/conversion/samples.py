@@ -1,0 +1,46 @@
+"""Texts that conversions are calibrated and checked on. The check never sees the calibration text."""
+
+from outwright.models.protocol import Message
+
+CALIBRATION = (
+    Message("system", "You are a careful editor who writes plainly."),
+    Message(
+        "user",
+        "Outline this article.\n\nThe harbour at Kelby silted up in 1874, and the herring fleet moved 12 miles "
+        "north. For two generations the town lived on rope-making. Then the railway came, bringing visitors "
+        "who wanted sea air and cheap lodgings. By 1920 there were forty boarding houses, a pier and a "
+        'bandstand. "We sold the view," one landlady said, "because we had nothing else."',
+    ),
+    Message("assistant", "## The harbour closes\n- Rope-making (1874-1900)\n\n## Visitors arrive by rail"),
+    Message("user", "Now write a short story from it. 请用一句话总结。"),
+    Message(
+        "assistant",
+        "She stood on the quay and watched the last boat leave. Nobody spoke. That winter her father learned "
+        "to twist hemp, and she learned to count the coins twice before she spent them.",
+    ),
+)
+
+CHECK = (
+    Message(
+        "user",
+        "Give this passage a heading, then explain it simply.\n\nBread rises because yeast feeds on sugars in "
+        "the flour and gives off carbon dioxide. Kneading links the proteins of wheat into gluten, an elastic "
+        "net that traps the gas. In a warm kitchen the dough doubles in about 90 minutes; in a refrigerator "
+        "it takes all night, but tastes better, since slow fermentation leaves more acids behind. The heat "
+        "of the oven makes the bubbles swell once more before the crust sets.",
+    ),
+    Message(
+        "assistant",
+        "Why bread rises\n\nYeast is a living thing. It eats, it breathes out gas, and the dough holds that "
+        "gas in thousands of small pockets. If you give it more time, you get more flavour.",
+    ),
+    Message("user", "Write a paragraph of a story in which a baker oversleeps."),
+    Message(
+        "assistant",
+        "The light was already on the ceiling when he woke, and he knew at once that something was wrong. He "
+        "had not seen the sun from his bed in eleven years. Downstairs the dough had climbed out of its "
+        "bowls and was hanging from the edge of the table. Someone knocked on the shop door. He pulled on "
+        "his apron, took a deep breath, and went to tell the first customer that there would be no bread "
+        "until noon. To his surprise she laughed, rolled up her sleeves and asked where he kept the flour.",
+    ),
+)

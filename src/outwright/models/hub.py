@@ -1,0 +1,70 @@
+"""Finding a model's original files, in a folder or on the Hugging Face hub."""
+
+import logging
+from contextlib import nullcontext
+from pathlib import Path
+
+from outwright.errors import ModelError
+from outwright.files import cache_folder
+from outwright.progress import log
+
+_WANTED = ["*.json", "*.jinja", "*.txt", "*.model", "README.md"]
+_WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
+_OTHER_FORMATS = ["onnx/*", "openvino/*", "original/*", "runs/*"]
+
+
+def model_folder(name: str) -> Path:
+    """The folder that holds the model `name`, downloaded if it isn't on this machine yet."""
+    if Path(name).is_dir():
+        if not (Path(name) / "config.json").is_file():
+            raise ModelError(f"The folder {name} holds no config.json, so it is not a Hugging Face model.")
+        return Path(name)
+    if Path(name).is_absolute() or name.startswith((".", "~")):
+        raise ModelError(f"The model folder {name} doesn't exist.")
+    try:
+        return _downloaded(name) or _download(name)
+    except ModelError:
+        raise
+    except Exception as error:  # The hub client raises its own errors, its HTTP library's and the disk's.
+        cause = " ".join(str(error).split())[:300]
+        raise ModelError(
+            f"Can't download the model {name}. Check its name, the network and the free disk space, or give "
+            f"a folder; for a model on a server, add --base-url. The cause: {cause}"
+        ) from error
+
+
+def _downloaded(name: str) -> Path | None:
+    """The model's folder, if an earlier download was completed."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json")
+    return Path(config).parent if isinstance(config, str) and _receipt(Path(config).parent).exists() else None
+
+
+def _receipt(snapshot: Path) -> Path:
+    return cache_folder() / "downloads" / snapshot.name
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    for weights in _WEIGHTS:
+        patterns = _WANTED + weights
+        with disable_progress_bars():
+            files = snapshot_download(
+                name, allow_patterns=patterns, ignore_patterns=_OTHER_FORMATS, dry_run=True
+            )
+        if any(Path(file.filename).match(weights[0]) for file in files):
+            break
+    else:
+        raise ModelError(f"{name} holds no weights in transformers' format. For a GGUF model, use a server.")
+    size = sum(file.file_size or 0 for file in files if file.will_download)
+    if size > 1e6:
+        log.info("Downloading %s (%.0f MB). This happens once.", name, size / 1e6)
+    with nullcontext() if size > 1e6 and log.isEnabledFor(logging.INFO) else disable_progress_bars():
+        folder = snapshot_download(name, allow_patterns=patterns, ignore_patterns=_OTHER_FORMATS)
+    receipt = _receipt(Path(folder))
+    receipt.parent.mkdir(parents=True, exist_ok=True)
+    receipt.touch()
+    return Path(folder)

@@ -1,0 +1,118 @@
+"""What the engine and transformers share: prompts, the context check, batching and stopping."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tokenizers import Tokenizer
+
+from outwright.errors import ContextError
+from outwright.models.chat import ChatFormat
+from outwright.models.protocol import GREEDY, Completion, Request, Sampling
+
+_BATCH_REQUESTS = 24
+_BATCH_TOKENS = 4500
+"""Bounds the memory of a batch's keys and values."""
+
+
+@dataclass
+class Answer:
+    """One request's answer as it grows."""
+
+    index: int
+    request: Request
+    prompt: list[int]
+    chat: ChatFormat
+    end_ids: Sequence[int]
+    ids: list[int] = field(default_factory=list)
+    done: bool = False
+    truncated: bool = False
+
+    def text(self) -> str:
+        return self.chat.decode(self.ids, after=self.prompt[-4:])
+
+    def add(self, token: int) -> bool:
+        """Take the next token, and say whether the answer is complete."""
+        if self.done or token in self.end_ids:
+            self.done = True
+            return True
+        self.ids.append(token)
+        request = self.request
+        text = self.text() if request.stop or request.on_text else ""
+        if request.on_text:
+            request.on_text(text)
+        stopped = request.stop is not None and request.stop(text)
+        self.truncated = not stopped and len(self.ids) >= request.max_tokens
+        self.done = stopped or self.truncated
+        return self.done
+
+
+class LocalGenerator(ABC):
+    prefills = True
+
+    def __init__(self, name: str, tokenizer: Tokenizer, description: Mapping[str, Any]) -> None:
+        self.name = name
+        self.context: int | None = description["context"]
+        self._chat = ChatFormat(tokenizer, description)
+        self._end_ids: list[int] = description["end_ids"]
+        self._languages: list[str] | None = description["languages"]
+        self._lock = threading.Lock()
+
+    def speaks(self, language: str) -> bool:
+        return self._languages is None or language in self._languages
+
+    def count_tokens(self, text: str) -> int:
+        return self._chat.count(text)
+
+    @abstractmethod
+    def reseed(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def _run(self, batch: Sequence[Answer], sampling: Sampling) -> None:
+        """Feed each answer its tokens until it is done."""
+
+    def generate(
+        self,
+        requests: Sequence[Request],
+        sampling: Sampling = GREEDY,
+        on_done: Callable[[int, Completion], None] | None = None,
+    ) -> list[Completion]:
+        answers = [self._prepare(index, request) for index, request in enumerate(requests)]
+        completions = {}
+        for batch in _batches(answers):
+            with self._lock:
+                self._run(batch, sampling)
+            for answer in batch:
+                completion = Completion(answer.text(), answer.truncated, len(answer.prompt), len(answer.ids))
+                completions[answer.index] = completion
+                if on_done:
+                    on_done(answer.index, completion)
+        return [completions[index] for index in range(len(requests))]
+
+    def _prepare(self, index: int, request: Request) -> Answer:
+        prompt = self._chat.encode(request.messages, request.prefill)
+        if self.context and len(prompt) + request.max_tokens > self.context:
+            raise ContextError(
+                f"The prompt has {len(prompt):,} tokens and the answer needs up to {request.max_tokens:,}, "
+                f"but {self.name} holds {self.context:,} in all."
+            )
+        return Answer(index, request, prompt, self._chat, self._end_ids)
+
+
+def _batches(answers: Sequence[Answer]) -> Iterator[list[Answer]]:
+    """Groups of like length. A prompt's tokens beyond the shortest one's cost a decoding step each."""
+    batch: list[Answer] = []
+    for answer in sorted(answers, key=lambda answer: len(answer.prompt)):
+        limit = answer.request.max_tokens
+        if batch and (
+            len(batch) == _BATCH_REQUESTS
+            or len(answer.prompt) - len(batch[0].prompt) > limit
+            or (len(batch) + 1) * (len(answer.prompt) + limit) > _BATCH_TOKENS
+        ):
+            yield batch
+            batch = []
+        batch.append(answer)
+    if batch:
+        yield batch
