@@ -1,0 +1,1 @@
+"""Checking a text against an outline."""
