@@ -9,28 +9,36 @@ Costs = NDArray[np.float64]
 
 
 def best_runs(
-    length: int, count: int, cost: Callable[[int, int, int], Costs], longest: int | None = None
+    length: int,
+    count: int,
+    cost: Callable[[int, int, int], Costs],
+    longest: int | None = None,
+    fewest: int | None = None,
 ) -> list[int]:
     """The starts of the `count` non-empty runs that cover `range(length)` at the least total cost.
 
     `cost(run, first, end)` gives the cost of run number `run` ending at `end`, for each start in
-    `range(first, end)`. No run is longer than `longest`.
+    `range(first, end)`. No run is longer than `longest`. With `fewest`, any number of runs from that to
+    `count` will do.
     """
-    longest = longest or length
-    if not 1 <= count <= length <= count * longest:
+    longest, fewest = longest or length, fewest or count
+    if not 1 <= fewest <= count <= length <= count * longest:
         raise ValueError(f"{length} items can't make {count} runs of 1 to {longest} items")
     best = np.full(length + 1, np.inf)
     best[0] = 0
     came_from = np.zeros((count, length + 1), dtype=np.int32)
+    whole = []
     for run in range(count):
         previous, best = best, np.full(length + 1, np.inf)
-        later = count - run - 1
-        for end in range(max(run + 1, length - later * longest), min(length - later, (run + 1) * longest) + 1):
+        earliest = max(run + 1, length - (count - run - 1) * longest)
+        latest = min(length - max(0, fewest - run - 1), (run + 1) * longest)
+        for end in range(earliest, latest + 1):
             first = max(run, end - longest)
             totals = previous[first:end] + cost(run, first, end)
             choice = int(totals.argmin())
             best[end], came_from[run, end] = totals[choice], first + choice
+        whole.append(best[length])
     starts = [length]
-    for run in reversed(range(count)):
+    for run in reversed(range(fewest + int(np.argmin(whole[fewest - 1 :])))):
         starts.append(int(came_from[run, starts[-1]]))
     return starts[:0:-1]

@@ -1,0 +1,3 @@
+from outwright.cli import main
+
+main(prog_name="outwright")
