@@ -44,12 +44,8 @@ class ServerGenerator:
         self._warned = False
 
     @cached_property
-    def _context(self) -> int | None:
-        return self._endpoint.find_context(self.name)
-
-    @property
     def context(self) -> int | None:
-        return self._context
+        return self._endpoint.find_context(self.name)
 
     def speaks(self, language: str) -> bool:
         return True
@@ -159,7 +155,7 @@ class ServerGenerator:
             if self._lost_to_reasoning(reply, text, request.max_tokens, stage):
                 if stage + 1 == len(_ROOM):
                     raise ModelError(
-                        f"{self.name} gave reasoning but no whole answer, with up to {asked['max_tokens']:,} tokens. "
+                        f"{self.name} gave reasoning but no answer in {asked['max_tokens']:,} tokens. "
                         "Turn its thinking off on the server, or choose a model that doesn't reason."
                     )
                 self._stage = max(self._stage, stage + 1)
@@ -170,7 +166,7 @@ class ServerGenerator:
                 return Completion(text, reply.truncated, prompt_tokens, completion_tokens)
             elif (empties := empties + 1) == _EMPTY_TRIES:
                 raise ModelError(
-                    f"{self.name} gave an empty answer {empties} times. Check that it is a chat model, or try another."
+                    f"{self.name} gave an empty answer {empties} times. Check that it is a chat model."
                 )
             else:
                 # The same greedy request would give the same nothing.

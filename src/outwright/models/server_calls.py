@@ -147,7 +147,8 @@ class Caller:
         status = getattr(error, "status_code", None)
         if status == 402 or _NO_QUOTA.search(details):
             raise ModelError(
-                f"The quota at {endpoint.address} is used up: {endpoint.quote(reason)}. Add credit, then run again."
+                f"The quota at {endpoint.address} is used up: {endpoint.quote(reason)}. "
+                "Add credit, then run again."
             ) from None
         if status == 413 or (status != 429 and _OVERFLOW.search(details)):
             raise ContextError(

@@ -12,10 +12,13 @@ from outwright.errors import InputError, ModelError
 _PLAIN_HEADERS = frozenset(
     {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent"}
 )
+# The SDK reads this back from the request, to know that the response is wanted unparsed.
+_SDK_HEADER = "x-stainless-raw-response"
 _ODD_SHAPE = (AttributeError, KeyError, TypeError, ValueError)
 CONTEXT_REMEDY = (
-    "Raise the server's context (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; vLLM: --max-model-len; "
-    "LM Studio: Context Length), or use the default method, which sends short prompts."
+    "Raise the server's context (Ollama: OLLAMA_CONTEXT_LENGTH; llama.cpp: --ctx-size; "
+    "vLLM: --max-model-len; LM Studio: Context Length), "
+    "or use the default method, which sends short prompts."
 )
 
 
@@ -43,8 +46,8 @@ class Endpoint:
 
     def _set_headers(self, request: httpx2.Request) -> None:
         if not self.is_openai:
-            # The SDK adds the organisation, project and custom headers of any OpenAI account in the environment.
-            for name in set(request.headers) - _PLAIN_HEADERS:
+            # The SDK adds the organisation, project and custom headers that it finds in the environment.
+            for name in set(request.headers) - _PLAIN_HEADERS - {_SDK_HEADER}:
                 del request.headers[name]
         if self._key:
             request.headers["Authorization"] = f"Bearer {self._key}"
@@ -59,17 +62,16 @@ class Endpoint:
         return "".join(filter(str.isprintable, " ".join(quoted.split())))[:300].rstrip(".")
 
     def unreachable(self, error: Exception) -> ModelError:
+        cause = self.quote(error.__cause__ or error)
         return ModelError(
-            f"Can't get an answer from the server at {self.address} ({self.quote(error.__cause__ or error)}). "
+            f"Can't get an answer from the server at {self.address} ({cause}). "
             "Check that it is running, and the address."
         )
 
     def refused(self, response: httpx2.Response, reason: str) -> ModelError:
         status = response.status_code
         if status in (401, 403):
-            remedy = (
-                "Check the key in OUTWRIGHT_API_KEY." if self._key else "Set OUTWRIGHT_API_KEY to its key."
-            )
+            remedy = f"Set OUTWRIGHT_API_KEY to a {'valid ' if self._key else ''}key for it."
         elif response.is_redirect:
             target = self.quote(response.headers.get("location"))
             remedy = f"Redirects are not followed. If you trust {target}, name it in --base-url."

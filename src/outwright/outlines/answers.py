@@ -17,7 +17,8 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _CLOSING = re.compile(
-    r"(?:i )?hope (?:this|that)|let me know|feel free|(?:would|do) you (?:like|want)|if you(?:['’]d| would| need)"
+    r"(?:i )?hope (?:this|that)|let me know|feel free|(?:would|do) you (?:like|want)"
+    r"|if you(?:['’]d| would| need)"
     r"|th(?:is|e above) outline|希望(?:这|以上|对)|如(?:果)?(?:有|需|您|你)|以上(?:是|就是|目录)",
     re.IGNORECASE,
 )

@@ -44,8 +44,10 @@ def _with_bookmarks(outline: Outline, data: bytes) -> bytes:
         for path in outline.walk():
             node = path[-1]
             first, _ = page_range(outline, node.start, node.end) or (1, 1)
-            parent = parents[len(path) - 1]
-            parents[len(path) :] = [writer.add_outline_item(one_line(node.heading), first - 1, parent)]
+            title, parent = one_line(node.heading), parents[len(path) - 1]
+            parents[len(path) :] = [
+                writer.add_outline_item(title=title, page_number=first - 1, parent=parent)
+            ]
         writer.page_mode = "/UseOutlines"
         copy = io.BytesIO()
         writer.write(copy)

@@ -45,7 +45,7 @@ def from_dict(value: dict[str, Any]) -> Outline:
     version = _field(value, "version", int, "")
     if version is not None and version > VERSION:
         raise InputError(
-            f"The outline is version {version}, and this Outwright reads version {VERSION}. Upgrade Outwright."
+            f"The outline is version {version}, but only {VERSION} can be read. Upgrade Outwright."
         )
     if version != VERSION:
         raise _invalid("version", f"must be {VERSION}")

@@ -1,4 +1,4 @@
-"""Bullets and numbers at the start of a line, told apart from years, amounts and initials by their sequence."""
+"""Bullets and numbers at the start of a line, told from years, amounts and initials by their sequence."""
 
 import re
 from collections.abc import Sequence
@@ -82,7 +82,7 @@ class Numbering:
         self._numbers = {self._number(found[1]) for found in decimals if found}
         self._letters = {found[2] for line in lines if (found := _LETTER.match(line))}
         self._mixed = len(self._letters) > 1 or any(found and found[2] for found in decimals)
-        self._unspaced = sum(bool(_UNSPACED.match(line)) for line in lines) > 1
+        self._unspaced = any(map(_UNSPACED.match, lines))
         self._last: Number = ()
         self._last_letter: dict[str, int] = {}
 
