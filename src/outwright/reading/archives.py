@@ -1,19 +1,22 @@
 """The XML parts of DOCX and EPUB files."""
 
 import zipfile
+from typing import TypeAlias
 
 from lxml import etree
 
 from outwright.errors import InputError
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 def read_part(archive: zipfile.ZipFile, path: str, name: str) -> bytes:
     try:
         return archive.read(path)
     except KeyError:
-        raise InputError(f"{name} is damaged: its part {path} is missing. Save or download it again.") from None
+        raise InputError(
+            f"{name} is damaged: its part {path} is missing. Save or download it again."
+        ) from None
 
 
 def read_xml(archive: zipfile.ZipFile, path: str, name: str, *, optional: bool = False) -> Element:

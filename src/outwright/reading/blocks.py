@@ -18,7 +18,7 @@ BlockKind = SentenceKind | Literal["heading", "title"]
 HIDDEN = "\0"
 """Stands in `Block.text` for each character of markup, so that offsets still match the source."""
 _SHOWN = regex.compile(r"[^\0]+")
-_CONTROLS = regex.compile(r"[\0-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
+_CONTROLS = regex.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
 _NOT_SPACE = regex.compile(r"\S*")
 
 
@@ -42,7 +42,7 @@ class Block:
 
 
 def clean(text: str) -> str:
-    """Extracted text without control characters and soft hyphens."""
+    """Extracted text without colour codes, control characters and soft hyphens."""
     return _CONTROLS.sub("", text)
 
 

@@ -44,8 +44,12 @@ def read_docx(archive: zipfile.ZipFile, name: str) -> Document:
         (link.get("Target", "") for link in relations if link.get("Type", "").endswith("/officeDocument")),
         "word/document.xml",
     ).lstrip("/")
-    styles = _Styles(read_xml(archive, posixpath.join(posixpath.dirname(main), "styles.xml"), name, optional=True))
-    paragraphs = [each for each in _paragraphs(read_xml(archive, main, name), styles) if each.block.text.strip()]
+    styles = _Styles(
+        read_xml(archive, posixpath.join(posixpath.dirname(main), "styles.xml"), name, optional=True)
+    )
+    paragraphs = [
+        each for each in _paragraphs(read_xml(archive, main, name), styles) if each.block.text.strip()
+    ]
     styled = any(each.block.kind == "heading" for each in paragraphs)
     text, blocks = lay_out([each.block for each in paragraphs] if styled else _headed_by_looks(paragraphs))
     title = read_xml(archive, "docProps/core.xml", name, optional=True).findtext("{*}title")
@@ -100,7 +104,9 @@ def _within(element: Element, *tags: str) -> Iterator[Element]:
 
 def _text(paragraph: Element) -> str:
     parts = _within(paragraph, "t", "txbxContent", *_CHARACTERS)
-    return clean("".join(part.text or "" if _tag(part) == "t" else _CHARACTERS.get(_tag(part), "") for part in parts))
+    return clean(
+        "".join(part.text or "" if _tag(part) == "t" else _CHARACTERS.get(_tag(part), "") for part in parts)
+    )
 
 
 def _paragraphs(parent: Element, styles: _Styles) -> Iterator[_Paragraph]:
@@ -110,7 +116,9 @@ def _paragraphs(parent: Element, styles: _Styles) -> Iterator[_Paragraph]:
             for box in _within(element, "txbxContent"):
                 yield from _paragraphs(box, styles)
             continue
-        rows = [[list(_paragraphs(cell, styles)) for cell in _within(row, "tc")] for row in _within(element, "tr")]
+        rows = [
+            [list(_paragraphs(cell, styles)) for cell in _within(row, "tc")] for row in _within(element, "tr")
+        ]
         inner = [each for row in rows for cell in row for each in cell]
         if all(len(row) == 1 for row in rows) or any(each.block.kind == "heading" for each in inner):
             yield from inner  # The table is only a frame.
@@ -122,10 +130,10 @@ def _paragraphs(parent: Element, styles: _Styles) -> Iterator[_Paragraph]:
 def _paragraph(element: Element, styles: _Styles) -> Iterator[_Paragraph]:
     chain, text = styles.chain(element), _text(element)
     names = [_value(style, "name") or "" for style in chain[1:]] or [_value(element, "pPr", "pStyle") or ""]
-    if _CONTENTS_STYLE.fullmatch(names[0]) or names_contents(text):
-        return
-    kind = next((kind for pattern, kind in _STYLE_KINDS if pattern.fullmatch(names[0])), "prose")
     level = _heading_level(chain, names)
+    if _CONTENTS_STYLE.fullmatch(names[0]) or (level and names_contents(text)):
+        return
+    kind: BlockKind = next((kind for pattern, kind in _STYLE_KINDS if pattern.fullmatch(names[0])), "prose")
     if level and kind != "title" and len(text) < 300:
         yield _Paragraph(Block("heading", unwrap(text), level=level))
     elif kind == "code":
@@ -133,11 +141,18 @@ def _paragraph(element: Element, styles: _Styles) -> Iterator[_Paragraph]:
     else:
         if kind == "prose" and _is_on(_inherited(chain, "pPr", "numPr", "numId")):
             kind = "item"
-        runs = [[run, *chain] for run in _within(element, "r") if _text(run).strip()] if len(text) < 200 else []
-        sizes = [_inherited(run, "rPr", "sz") or styles.default_size for run in runs or [[*element.iterfind("{*}r"), *chain]]]
+        runs = (
+            [[run, *chain] for run in _within(element, "r") if _text(run).strip()] if len(text) < 200 else []
+        )
+        sizes = [
+            _inherited(run, "rPr", "sz") or styles.default_size
+            for run in runs or [[*element.iterfind("{*}r"), *chain]]
+        ]
         bold = bool(runs) and all(_is_on(_inherited(run, "rPr", "b")) for run in runs)
         for part in regex.split(r"\n\s*\n", text):
-            yield _Paragraph(Block(kind, unwrap(part)), min(int(size) if size.isdecimal() else 0 for size in sizes), bold)
+            yield _Paragraph(
+                Block(kind, unwrap(part)), min(int(size) if size.isdecimal() else 0 for size in sizes), bold
+            )
 
 
 def _heading_level(chain: Sequence[Element], names: Sequence[str]) -> int | None:

@@ -33,7 +33,9 @@ def read_epub(archive: zipfile.ZipFile, name: str) -> Document:
     package = read_xml(archive, package_path, name)
     items = {_resolve(package_path, item.get("href", "")): item for item in package.iter("{*}item")}
     pages = {item.get("id"): path for path, item in items.items() if "html" in item.get("media-type", "html")}
-    spine = dict.fromkeys(pages[key] for ref in package.iter("{*}itemref") if (key := ref.get("idref")) in pages)
+    spine = dict.fromkeys(
+        pages[key] for ref in package.iter("{*}itemref") if (key := ref.get("idref")) in pages
+    )
     locked = read_xml(archive, "META-INF/encryption.xml", name, optional=True).iter("{*}CipherReference")
     # Fonts alone are often scrambled in books that have no DRM.
     if any(unquote(reference.get("URI", "")) in spine for reference in locked):
@@ -63,7 +65,9 @@ def _chapter(archive: zipfile.ZipFile, path: str, name: str) -> list[Found]:
         if element.tag == "nav" or "toc" in marks(element).split() or "toctree-wrapper" in marks(element):
             empty(element)
     found = find_blocks(root)
-    is_contents = found and names_contents(found[0].block.text) and all(each.linked > 0.5 for each in found[1:])
+    is_contents = (
+        found and names_contents(found[0].block.text) and all(each.linked > 0.5 for each in found[1:])
+    )
     return [] if is_contents else found
 
 
@@ -112,7 +116,11 @@ def _headed(found: Sequence[Found], entries: Sequence[_Entry]) -> Iterator[tuple
         *outer, entry = entries_at[i]
         wanted, printed = heading_key(entry.title), heading_key(block.text)
         yield from ((Block("heading", e.title), e.level) for e in outer if heading_key(e.title) != printed)
-        if i + 1 < len(found) and wanted != printed and wanted.endswith(printed + heading_key(found[i + 1].block.text)):
+        if (
+            i + 1 < len(found)
+            and wanted != printed
+            and wanted.endswith(printed + heading_key(found[i + 1].block.text))
+        ):
             absorbed = i + 1  # A number on one line, and the name on the next.
             yield Block("heading", entry.title), entry.level
         elif block.kind == "heading" or printed == wanted:

@@ -15,14 +15,16 @@ _UNREADABLE = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}|....ftyp(?:heic|avif)": (
         "a picture. Run OCR on it, and give the text."
     ),
-    rb"ID3[\2-\4]|RIFF....(?:WAVE|AVI )|\0...ftyp|OggS\0|\x1aE\xdf\xa3": "sound or video. Give its subtitles.",
-    rb"\xd0\xcf\x11\xe0": "an old Office file, or one encrypted with a password. Save it as DOCX, with no password.",
+    rb"ID3[\2-\4]|RIFF....(?:WAVE|AVI )|\0...ftyp|OggS\0|\x1aE\xdf\xa3": "a recording. Give its subtitles.",
+    rb"\xd0\xcf\x11\xe0": "an old Office file, or an encrypted one. Save it as DOCX, with no password.",
     rb"\{\\rtf": "in Rich Text Format. Save it as DOCX.",
     rb"\x1f\x8b|\xfd7zXZ|BZh\d1AY|7z\xbc\xaf|Rar!\x1a": "compressed. Unpack it first.",
 }
 _PDF = regex.compile(rb"\s*%PDF-\d|.{0,1024}%PDF-\d\.\d\s+(?:%[\x80-\xff]|\d+ 0 obj)", regex.DOTALL)
 _PAGE = regex.compile(r"(?is)(?:\s++|<\?xml[^>]*+>|(?><!--.*?-->))*+<(?:!doctype\s+html|html|head|body)[\s>]")
-_FRAGMENT = regex.compile(r"(?is)\s*<(?:article|main|section|div|h[1-6]|p|meta|title)[\s>](?!.*\n#+ ).*>\s*\Z")
+_FRAGMENT = regex.compile(
+    r"(?is)\s*<(?:article|main|section|div|h[1-6]|p|meta|title)[\s>](?!.*\n#+ ).*>\s*\Z"
+)
 _SUBTITLES = regex.compile(r"\s*(?:WEBVTT(?:\s|\Z)|(?:\d+[ \t]*\n\s*)?\d+:\d\d:\d\d[,.]\d+ *-->)")
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".qmd", ".rmd")
 

@@ -11,8 +11,8 @@ from outwright.text.words import count_words
 
 _HAN_NUMBER = r"[一二三四五六七八九十百千零〇两\d]+"
 _COUNT = (
-    r"(?:\d{1,3}|[IVXLC]+|[A-Z]|(?i:(?:the )?(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
-    r"|\w+teen|(?:twen|thir|for|fif)ty(?:-\w+)?|first|second|third|fourth|fifth|last)))(?!\w|\.\d)"
+    r"(?:\d{1,3}|[IVXLC]+|[A-Z]|(?i:(?:the )?(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven"
+    r"|twelve|\w+teen|(?:twen|thir|for|fif)ty(?:-\w+)?|first|second|third|fourth|fifth|last)))(?!\w|\.\d)"
 )
 _PARTS = "part|book|volume|act|teil|buch|partie|livre|parte|libro|часть"
 _CHAPTERS = "chapter|appendix|letter|scene|canto|kapitel|anhang|chapitre|annexe|cap[ií]tulo|capitolo|глава"
@@ -25,15 +25,20 @@ _RANKED = [
     (4, regex.compile(r"[（(][一二三四五六七八九十]+[）)]")),
 ]
 _DECIMAL = regex.compile(
-    rf"(?i:(?:{_CHAPTERS}|section)\s+|第\s*)?(\d{{1,3}}(?:\.\d{{1,3}})*|[A-Z](?:\.\d{{1,3}})+)(?:[.)、:]?\s|[.、]?(?=\p{{Han}})|\.?$)"
+    rf"(?i:(?:{_CHAPTERS}|section)\s+|第\s*)?(\d{{1,3}}(?:\.\d{{1,3}})*|[A-Z](?:\.\d{{1,3}})+)"
+    r"(?:[.)、:]?\s|[.、]?(?=\p{Han})|\.?$)"
 )
 _CONTENTS = regex.compile(
     "(?:tableof)?contents|listof(?:figures|tables)|inhalt(?:sverzeichnis)?|tabledesmatières|sommaire|[ií]ndice"
     "|contenidos?|sumário|содержание|оглавление|目[录錄次]"
 )
+_OPENING = regex.compile(
+    r"(?i)abstract|summary|pr[eé]face|foreword|prolog|introduc|overview|background|about|getting|vorwort|einleitung"
+    r"|[前引序导]言|序|楔子|摘要|简介|概述"
+)
 _JUNK_TITLE = regex.compile(
-    r"(?i)^(?:(?:untitled|unknown|unbenannt|no title|title|(?:word )?do[ck]ument|presentation|slide|index|home"
-    r"|main|none|无标题|未命名)(?: document)?[\s\d-]*|about:blank|[\W\d_]*|microsoft \w+ - .*|\w+://.*"
+    r"(?i)^(?:(?:untitled|unknown|unbenannt|no title|title|(?:word )?do[ck]ument|presentation|slide|index"
+    r"|home|main|none|无标题|未命名)(?: document)?[\s\d-]*|about:blank|[\W\d_]*|microsoft \w+ - .*|\w+://.*"
     r"|.*\.(?:docx?|pdf|txt|rtf|odt|tex|dvi|indd|qxd|x?html?|md|e?ps|epub)|[\da-f-]{16,})$"
 )
 
@@ -69,20 +74,17 @@ def settle_headings(
         first, rest = headings[0], headings[1:]
         if title and heading_key(title) == heading_key(first.text):
             headings = rest
-        elif not marked_title and first.start < first.end and _stands_above(first, rest, body_start):
+        elif not marked_title and first.start < first.end and _stands_above(first, rest):
             title, headings = first.text, rest
     return title, _without_gaps(headings, _depths(headings))
 
 
-def _stands_above(first: Heading, rest: Sequence[Heading], body_start: int) -> bool:
+def _stands_above(first: Heading, rest: Sequence[Heading]) -> bool:
     if all(heading.level > first.level for heading in rest):
         return True
-    # All at one level, but only the first has neither a number nor any text of its own.
-    return (
-        rest[0].start <= body_start
-        and all(heading.level == first.level for heading in rest)
-        and [_is_numbered(heading.text) for heading in (first, rest[0])] == [False, True]
-    )
+    # A title is often marked like the chapters, and then differs from them only in having no number.
+    peers = [heading.text for heading in rest if heading.level <= first.level]
+    return not _is_numbered(first.text) and not _OPENING.match(first.text) and all(map(_is_numbered, peers))
 
 
 def _is_numbered(text: str) -> bool:
@@ -103,10 +105,9 @@ def _depths(headings: Sequence[Heading]) -> list[tuple[int, ...]]:
             latest[level], top_rank[level] = rank, min(rank, top_rank[level])
             depths.append((level, rank, 0))
         elif number and level in latest:
-            depths.append((level, latest[level], max(1, len(path))) if len(number) > 1 or latest[level] != CHAPTER
-                          else (level, CHAPTER, 0))
+            depths.append((level, latest[level], max(1, len(number) - 1, len(path))))
         else:
-            depths.append((level, len(_RANKED) if level not in latest else top_rank[level], len(path)))
+            depths.append((level, top_rank[level], len(path)))
         if number:
             path.append(number)
     return depths

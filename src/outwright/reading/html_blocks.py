@@ -19,12 +19,13 @@ _BLOCKS = {
     *HEADINGS,
     *regex.findall(
         r"\w+",
-        """address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
-        footer form header hr legend li main nav ol p pre section summary table td th tr ul""",
+        """address article aside blockquote body caption center dd details div dl dt fieldset figcaption
+        figure footer form header hr legend li main nav ol p pre section summary table td th tr ul""",
     ),
 }
 _NEVER_SHOWN = regex.findall(
-    r"\w+", "script style template svg canvas iframe object audio video select textarea rt rp annotation title"
+    r"\w+",
+    "script style template svg canvas iframe object audio video select textarea rt rp annotation title",
 )
 _HIDING_STYLE = regex.compile(r"(?i)display:\s*none|visibility:\s*hidden")
 _MARGINALIA = regex.compile(
@@ -74,7 +75,9 @@ def drop_unseen(root: HtmlElement) -> None:
     """Remove scripts, hidden elements, permalinks and footnote marks."""
     etree.strip_elements(root, *_NEVER_SHOWN, with_tail=False)
     for element in root.xpath("//body//*[@*]"):
-        hidden = element.get("hidden") not in (None, "until-found") or _HIDING_STYLE.search(element.get("style", ""))
+        hidden = element.get("hidden") not in (None, "until-found") or _HIDING_STYLE.search(
+            element.get("style", "")
+        )
         permalink = element.tag == "a" and _PERMALINK.fullmatch(element.text_content())
         if hidden or permalink or (element.tag not in _BLOCKS and _MARGINALIA.search(marks(element))):
             empty(element)
@@ -138,7 +141,8 @@ def _as_one_block(element: HtmlElement) -> Block | None:
         level = element.tag[1] if element.tag in HEADINGS else element.get("aria-level", "2")
         text, parent = _text_of(element), element.getparent()
         labels_a_box = len(text) < 12 and parent.tag == "div" and _ADMONITION.search(marks(parent))
-        kind: BlockKind = "prose" if labels_a_box or len(text) > 300 else "heading"
+        is_byline = regex.search(r"\b(?:author|byline|subtitle|corpauthor|editor)\b", marks(element))
+        kind: BlockKind = "prose" if labels_a_box or is_byline or len(text) > 300 else "heading"
         return Block(kind, text, level=int(level) if level.isdecimal() else 2)
     if element.tag == "pre":
         return Block("code", clean("".join(_strings(element))).replace(_BREAK, "\n").strip("\n"))

@@ -15,10 +15,17 @@ from outwright.reading.plain import Lines, plain_blocks, reads_as_prose
 
 MAX_NESTING = 100
 
-_FRONT_MATTER = regex.compile(r"\s*(?:---[ \t]*\n(?=[\w\"#-]+.*?[:\n])(?:.*\n){1,300}?(?:---|\.\.\.)|\+\+\+\n(?:.*\n){1,300}?\+\+\+)[ \t]*(?:\n|\Z)")
+_FRONT_MATTER = regex.compile(
+    r"\s*(?:---[ \t]*\n(?=[\w\"#-]+.*?[:\n])(?:.*\n){1,300}?(?:---|\.\.\.)"
+    r"|\+\+\+\n(?:.*\n){1,300}?\+\+\+)[ \t]*(?:\n|\Z)"
+)
 _FIELD = regex.compile(r"^[\w-]+ ?[:=]", regex.MULTILINE)
-_TITLE_FIELD = regex.compile(r"""^(?i:title) ?[:=][ \t]*(?:[>|]-?\n\s+)?(["']?)(.+?)\1[ \t]*$""", regex.MULTILINE)
-_SIGNS = regex.compile(r"^(?:#{1,6}[ \t]+\S|```|~~~\w*\n(?=[^\n])(?<!\S\n~~~\n)|<(?:!--|div|p[ >]|h[1-6]))", regex.MULTILINE)
+_TITLE_FIELD = regex.compile(
+    r"""^(?i:title) ?[:=][ \t]*(?:[>|]-?\n\s+)?(["']?)(.+?)\1[ \t]*$""", regex.MULTILINE
+)
+_SIGNS = regex.compile(
+    r"^(?:#{1,6}[ \t]+\S|```|~~~\w*\n(?=[^\n])(?<!\S\n~~~\n)|<(?:!--|div|p[ >]|h[1-6]))", regex.MULTILINE
+)
 _HEADING_MARKS = regex.compile(r"\A(?P<hide>[ \t]*#+)|(?P<hide>(?<=\s)#+|\n[ \t]*(?:=+|-+))\Z")
 _FENCES = regex.compile(r"^[ \t>]*(?P<hide>(?:```|~~~).*)", regex.MULTILINE)
 _TABLE_RULES = regex.compile(r"(?P<hide>^[ \t|:+=-]+$|^[ \t]*\||\|[ \t]*$)", regex.MULTILINE)

@@ -21,14 +21,15 @@ _LITERAL = regex.compile(
     regex.DOTALL,
 )
 _EMPHASIS = regex.compile(
-    r"(?<![*~])(?P<hide>(?P<mark>\*{1,3}+|~~))(?=\S)(?:[^*~]|\*\*?(?=\w)[^*]{1,200}\*\*?|~(?!~)){1,2000}?"
-    r"(?<=\S)(?P<hide>(?P=mark))"
+    r"(?P<hide>(?P<mark>\*{1,3}))(?=\S)[^*]{1,2000}+(?<=\S)(?P<hide>(?P=mark))"
+    r"|(?P<hide>~~)(?=\S)[^~]{1,2000}+(?P<hide>~~)"
     r"|(?<!\w)(?P<hide>(?P<mark>_{1,3}+))(?=\S)[^_]{1,2000}+(?<=\S)(?P<hide>(?P=mark))(?!\w)"
 )
 _ANY_MARKUP = regex.compile(rf"[\\`<>*_~\[{{&]|\A[\s\0]*{LIST_MARKER}")
+_SPACING_TAG = regex.compile(r"(?i)<br ?/?>|</(?:t[dh]|li|p)>")
 _ENTITY = regex.compile(r"&#?\w{1,31};")
 _MARKUP = [
-    regex.compile(rf"(?P<hide>^(?:[ \t]*>)++[ \t]?|\\$)", regex.MULTILINE),
+    regex.compile(r"(?P<hide>^(?:[ \t]*>)++[ \t]?|\\$)", regex.MULTILINE),
     regex.compile(rf"\A[\s\0]*+(?P<hide>{LIST_MARKER}+(?:\[[ xX]\] )?|\[\^[^\]\s]+\]:)"),
     regex.compile(
         rf"(?P<hide><!--.{{0,5000}}?-->|</?(?i:{_TAGS})(?:\s[^<>]{{0,2000}})?/?>|!\[{_LABEL}\]{_TARGET}"
@@ -59,6 +60,7 @@ def hide_markup(text: str) -> str:
         return text
     literals = [match.span("keep") for match in _LITERAL.finditer(text)]
     masked = _overlaid(hide(text, _LITERAL), "x" * len(text), literals)
+    masked = _SPACING_TAG.sub(lambda tag: " ".ljust(len(tag[0]), HIDDEN), masked)
     for pattern in _MARKUP:
         masked = hide(masked, pattern)
     masked = _ENTITY.sub(lambda entity: html.unescape(entity[0]).ljust(len(entity[0]), HIDDEN), masked)

@@ -9,9 +9,9 @@ import regex
 from outwright.text.sentences import ends_sentence
 
 _WIDE = regex.compile(r"[\p{East_Asian_Width=W}\p{East_Asian_Width=F}]")
-_INNER_STOP = regex.compile(r"\w\w[.!?][\"”’]? +\p{Lu}|[。！？].*\w")
+_INNER_STOP = regex.compile(r"\p{Ll}{2}[.!?][\"”’]? +\p{Lu}|[。！？]\W?\w")
 _FIRST_WORD = regex.compile(r"\s*(\p{Han}|\S*)")
-_WRAP_WIDTHS = range(20, 170)
+_WRAP_WIDTHS = range(28, 170)
 
 
 def columns(line: str) -> int:
@@ -56,15 +56,21 @@ class Layout:
         closed = ends_sentence(line)
         if not closed and (following.lstrip()[:1].islower() or line.endswith((",", "，", "、"))):
             return False
-        if self.width is None:
-            if closed:
-                return not sentence_a_line
-            return not _INNER_STOP.search(line) and columns(line) < 60 if columns(line) < 170 else True
         if not closed:
-            return columns(line) < 0.6 * self.width and columns(line + _first_word(following)) < 0.8 * self.width
+            return self._stands_alone(line, following)
+        if self.width is None:
+            return not sentence_a_line
         if indent(following) > indent(line) or columns(line) > 1.5 * self.width:
             return True
         return (long_run or not self.spaced) and columns(f"{line} {_first_word(following)}") < self.width - 1
+
+    def _stands_alone(self, line: str, following: str) -> bool:
+        """Whether a line with no full stop is whole all the same, as a heading or a caption is."""
+        if columns(line) > _WRAP_WIDTHS.stop:
+            return True
+        width = self.width or 100
+        short = columns(line) < 0.6 * width and columns(line + _first_word(following)) < 0.8 * width
+        return short and not _INNER_STOP.search(line) and not (self.width and "，" in line)
 
 
 def _first_word(line: str) -> str:

@@ -8,14 +8,16 @@ import regex
 
 from outwright.reading.blocks import HIDDEN, Block, BlockKind
 from outwright.reading.markup import LIST_MARKER, hide_markup
-from outwright.reading.paragraphs import Layout, indent
-from outwright.reading.typed_headings import mark_headings
+from outwright.reading.paragraphs import Layout, columns, indent
+from outwright.reading.typed_headings import is_label, mark_headings
 
 _RULE = regex.compile(r"\s*([-=*~^#_+\"])(?: ?\1){2,}\s*")
 _ITEM = regex.compile(rf"\s*{LIST_MARKER}\S")
 _NUMBERED = regex.compile(r"\s*\d{1,3}(?:\.\d{1,3})+\.?\s+\P{Ll}")
 _TABLE_ROW = regex.compile(r"\s*(?:[|│┌├└].*[|│┐┤┘]|\+[-=+]+\+)\s*|.*\S\t.*\t.*")
-_PROSE_WORD = regex.compile(r"[\p{Pi}\p{Ps}\"'*_]*[\p{L}\p{M}][\p{L}\p{M}'’—-]*[\p{Pf}\p{Pe}\"'*_.,;:!?]*|.*\p{Han}.*")
+_PROSE_WORD = regex.compile(
+    r"[\p{Pi}\p{Ps}\"'*_]*[\p{L}\p{M}][\p{L}\p{M}'’—-]*[\p{Pf}\p{Pe}\"'*_.,;:!?]*|.*\p{Han}.*"
+)
 
 
 class Lines:
@@ -70,7 +72,9 @@ def _run_blocks(
         if not rule:
             continue
         above = lines.lines[i - 1].strip() if i > start else ""
-        if above and len(above) < min(150, 2 * len(rule[0].strip()) + 20 * (i - 1 == first)):
+        fits = abs(columns(above) - len(rule[0].strip())) <= 2
+        alone = i - 1 == start and rule[1] in "=-" and len(above) < 80 and is_label(above)
+        if above and (alone or (fits and (i - 1 == start or is_label(above)))):
             yield from _body_blocks(lines, start, i - 1, layout)
             overlined = i - 2 >= first and lines.lines[i - 2] == rule[0]
             level = underlines.setdefault(rule[1] * (1 + overlined), len(underlines) + 1)

@@ -49,7 +49,10 @@ def decode(data: bytes, name: str | None = None) -> str:
 
     mostly_foreign = len(data.translate(None, _ASCII)) > max(400, len(data) // 3)
     matches = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS + _OTHER_SCRIPTS * mostly_foreign, threshold=0.5, preemptive_behaviour=False
+        data,
+        cp_isolation=_ENCODINGS + _OTHER_SCRIPTS * mostly_foreign,
+        threshold=0.5,
+        preemptive_behaviour=False,
     )
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None or "\0" in str(match):

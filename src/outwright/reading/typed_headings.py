@@ -10,8 +10,8 @@ from dataclasses import replace
 import regex
 
 from outwright.reading.blocks import HIDDEN, Block
-from outwright.reading.headings import CHAPTER, decimal_number, heading_key, named_rank
-from outwright.text.sentences import ends_sentence, unwrap
+from outwright.reading.headings import CHAPTER, decimal_number, heading_key, named_rank, names_contents
+from outwright.text.sentences import ends_sentence, split_sentences, unwrap
 from outwright.text.words import count_words
 
 _MAX_WORDS = 14
@@ -59,15 +59,14 @@ def _is_short(source: str) -> bool:
 def is_label(line: str) -> bool:
     """Whether `line` is worded as a heading: it neither opens nor closes as part of a sentence does."""
     asks = line.endswith(("?", "？"))
-    return line.lstrip("*_¿《")[:1].isalnum() and not line[0].islower() and (asks or not ends_sentence(line)) and (
-        line[-1] not in ",;:，；：—-"
-    )
+    opens = line.lstrip("*_¿《")[:1].isalnum() and not line[0].islower()
+    return opens and (asks or not ends_sentence(line)) and line[-1] not in ",;:，；：—-"
 
 
 def _is_title(blocks: Sequence[Block], lines: dict[int, str]) -> bool:
     if blocks[0].kind == "item" or named_rank(lines[0]) is not None or decimal_number(lines[0]):
         return False
-    if blocks[0].kind == "heading" or not is_label(lines[0]) or lines[0].endswith(("?", "？")) and "\n" in blocks[0].text:
+    if blocks[0].kind == "heading" or not is_label(lines[0]) or "\n" in blocks[0].text:
         return False
     return any(block.kind != "prose" or ends_sentence(block.plain) for block in blocks[1:20])
 
@@ -75,27 +74,33 @@ def _is_title(blocks: Sequence[Block], lines: dict[int, str]) -> bool:
 def _is_subtitle(line: str, following: str) -> bool:
     bare_number = count_words(line) <= 2 or regex.fullmatch(r"第\w{1,5}", line)
     has_number = named_rank(line) is not None or _ROMAN.fullmatch(line)
-    return bool(bare_number and has_number) and (is_label(following) or following.isupper())
+    in_capitals = following.isupper() and not regex.search(r"\p{Lo}", following)
+    names_it = is_label(following) and len(split_sentences(following)) == 1
+    return bool(bare_number and has_number) and (names_it or in_capitals)
 
 
 def _contents_entries(lines: dict[int, str]) -> set[int]:
     """The lines of a table of contents: next to each other, and printed again further on."""
 
-    def key(line: str) -> object:
-        named = named_rank(line) is not None
-        return decimal_number(line) or heading_key(" ".join(line.split()[:2]) if named else line)
+    def key(line: str) -> str:
+        # A list may give "Chapter 2" its name where the text doesn't.
+        return heading_key(line if named_rank(line) is None or line[0] == "第" else "".join(line.split()[:2]))
 
     last = {key(line): i for i, line in lines.items()}
     early = {i for i, line in lines.items() if last[key(line)] > i}
-    in_a_row = {i + step for i in early if i + 1 in early and i + 2 in early for step in range(3)}
-    return in_a_row | {i + 1 for i in in_a_row if i + 1 in early}
+    return {i + step for i in early if i + 1 in early and i + 2 in early for step in range(3)}
 
 
 def _named(lines: dict[int, str]) -> set[int]:
     ranks = {i: named_rank(line) for i, line in lines.items() if not _RUNS_ON.match(line)}
     found = {i for i, rank in ranks.items() if rank is not None}
     # "一、" also numbers the items of a list, which have no text between them.
-    found -= {i + step for i in found if (ranks[i] or 0) > CHAPTER and ranks.get(i + 1) == ranks[i] for step in (0, 1)}
+    found -= {
+        i + step
+        for i in found
+        if (ranks[i] or 0) > CHAPTER and ranks.get(i + 1) == ranks[i]
+        for step in (0, 1)
+    }
     romans = {i for i, line in lines.items() if _ROMAN.fullmatch(line) and (is_label(line) or len(line) < 8)}
     romans = {i for i in romans if i - 1 not in romans and i + 1 not in romans}
     return found | (romans if len(romans) > 1 else set())
@@ -104,9 +109,10 @@ def _named(lines: dict[int, str]) -> set[int]:
 def _numbered(lines: dict[int, str], blocks: Sequence[Block]) -> set[int]:
     """The longest chain of numbered lines in which each number follows on from the one before."""
     numbers = {
-        i: tuple(int(part) if part.isdecimal() else 1000 + ord(part) for part in number)
+        i: tuple(int(part) if part.isdecimal() else 1000 + ord(part) for part in parts)
         for i, line in lines.items()
-        if (number := decimal_number(line)) and (is_label(line) or len(number) > 1 and not _RUNS_ON.match(line))
+        if (parts := decimal_number(line))
+        and (is_label(line) or (len(parts) > 1 and not _RUNS_ON.match(line)))
     }
     listed = {
         i + step
@@ -114,13 +120,13 @@ def _numbered(lines: dict[int, str], blocks: Sequence[Block]) -> set[int]:
         if len(number) == len(numbers.get(i + 1, ())) == 1
         for step in (0, 1)
     }
-    chains: dict[tuple[int, ...], tuple[int, int]] = {}  # a number that may come next: (length, last block)
+    chains: dict[tuple[int, ...], tuple[int, int]] = {}  # by next number: (length, last block)
     before: dict[int, int | None] = {}
     best: tuple[int, int | None] = (0, None)
     for i, number in numbers.items():
         if i in listed or i + 1 == len(blocks):
             continue
-        length, before[i] = chains.get(number, (0, None))
+        length, before[i] = chains.get(number) or (0, None)
         best = max(best, (length + 1, i), key=lambda chain: chain[0])
         for following in _successors(number):
             chains[following] = max(chains.get(following, (0, 0)), (length + 1, i))
@@ -147,7 +153,8 @@ def _bare(lines: dict[int, str], blocks: Sequence[Block], capitals_only: bool) -
         and is_label(line)
         and not line.endswith(("?", "？"))
         and not decimal_number(line)
-        and (line.isupper() and line.isascii() or not capitals_only)
+        and not names_contents(line)
+        and (not capitals_only or (line.isupper() and line.isascii()))
         and count_words(line) <= 10
         and i + 1 < len(blocks)
         and blocks[i + 1].kind == "prose"

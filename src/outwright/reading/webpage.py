@@ -4,6 +4,7 @@ trafilatura only says where the content lies, and only on a page that doesn't sa
 output leaves out headings, lists and code on documentation pages.
 """
 
+import warnings
 from collections.abc import Sequence
 
 import regex
@@ -41,7 +42,7 @@ def read_html(text: str, name: str) -> Document:
 
 
 def _drop_furniture(root: HtmlElement) -> None:
-    """Remove menus, footers, comments and the like, unless the name is on something that holds the article."""
+    """Remove menus, footers, comments and the like, unless they hold the article."""
     total = _prose_length(root)
     has_article = bool(root.xpath("//article[.//h1]"))
     for element in root.xpath("//body//*[@class or @id or @role or not(self::p or self::span or self::a)]"):
@@ -49,10 +50,16 @@ def _drop_furniture(root: HtmlElement) -> None:
             continue
         if element.xpath(".//main | self::main | .//*[@role='main'] | descendant-or-self::article[.//h1]"):
             continue
+        # Readers' comments may well be longer than the article.
+        is_discussion = "comments" in (*marks(element).split(), element.get("id")) and not element.xpath(
+            ".//h1"
+        )
         beside_article = has_article and not element.xpath("ancestor::article")
-        if beside_article or "comment" in marks(element) + element.get("id", "") or _prose_length(element) < total / 2:
+        if beside_article or is_discussion or _prose_length(element) < total / 2:
             empty(element)
-    for header in root.xpath("//header[not(ancestor::article or ancestor::main or ancestor::section or .//h1)]"):
+    for header in root.xpath(
+        "//header[not(ancestor::article or ancestor::main or ancestor::section or .//h1)]"
+    ):
         empty(header)
 
 
@@ -62,12 +69,16 @@ def _is_named_furniture(element: HtmlElement) -> bool:
     # Documentation tools make a section's id from its heading, which may well be "Comments" or "Search".
     identifier = element.get("id", "")
     is_section = element.tag == "section" or "section" in marks(element)
-    from_heading = is_section and heading_key(identifier) in heading_key(element.xpath("string(h1|h2|h3|h4|h5|h6)"))
+    from_heading = is_section and heading_key(identifier) in heading_key(
+        element.xpath("string(h1|h2|h3|h4|h5|h6)")
+    )
     return bool(_FURNITURE.search(f"{marks(element)} {'' if from_heading else identifier}"))
 
 
 def _prose_length(element: HtmlElement) -> int:
-    return len(element.xpath("normalize-space()")) - sum(len(link.text_content()) for link in element.iter("a"))
+    return len(element.xpath("normalize-space()")) - sum(
+        len(link.text_content()) for link in element.iter("a")
+    )
 
 
 def _declared_content(root: HtmlElement, found: Sequence[Found]) -> HtmlElement | None:
@@ -84,7 +95,8 @@ def _likely_content(root: HtmlElement, found: Sequence[Found]) -> HtmlElement:
     """The innermost element that holds every paragraph that trafilatura takes for content."""
     if len(found) > 2000:  # A page as long as a book is all content.
         return root
-    import trafilatura
+    with warnings.catch_warnings(action="ignore"):  # It warns of missing proxy support, which isn't used.
+        import trafilatura
 
     extracted = trafilatura.extract(root, fast=True, include_comments=False) or ""
     lines = {heading_key(line) for line in extracted.split("\n")}
@@ -101,12 +113,11 @@ def _without_link_lists(found: Sequence[Found]) -> list[Found]:
     body = [i for i, each in enumerate(found) if each.linked < 0.7 and each.block.kind != "heading"]
     if not body:
         return list(found)
-    kept = [
+    return [
         each
         for i, each in enumerate(found[: body[-1] + 1])
         if i >= body[0] or (each.block.kind == "heading" and not names_contents(each.block.text))
     ]
-    return kept
 
 
 def _headline(found: Sequence[Found], kept: Sequence[Found], stated_title: str) -> list[Found]:
@@ -114,4 +125,8 @@ def _headline(found: Sequence[Found], kept: Sequence[Found], stated_title: str) 
     if not kept or kept[0].element.tag == "h1":
         return []
     above = [each for each in found[: found.index(kept[0])] if each.element.tag == "h1" and each.linked < 0.5]
-    return [each for each in above[-1:] if not stated_title or heading_key(stated_title).startswith(heading_key(each.block.text))]
+    return [
+        each
+        for each in above[-1:]
+        if not stated_title or heading_key(stated_title).startswith(heading_key(each.block.text))
+    ]

@@ -19,6 +19,9 @@ _WINDOW = 4000
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3001-\u303f\uff01-\uff60]"
 _UNSPACED_WRAP = regex.compile(rf"(?<={_UNSPACED}[”’…—]{{0,2}})[ \t]*\n\s*(?=[“‘…—]{{0,2}}{_UNSPACED})")
 _WRAP = regex.compile(r"(?<!\n[ \t\r]*)\n(?![ \t\r]*\n)")
+# sentencex keeps a line that opens with a bullet in one piece.
+_LIST_MARKER = regex.compile(r"^[ \t]*(?:[^\w\s\p{Ps}\p{Pi}\"']|\(?\w{1,3}\))(?= )", regex.MULTILINE)
+_FULL_STOP_BEFORE_LOWER_CASE = regex.compile(r"[。！？](?=[a-z])")
 _CLOSERS = regex.compile(r"[”’」』）》】)\]]+")
 _ENDS_SENTENCE = regex.compile(r"(?r)[\p{Sentence_Terminal}…][\p{Pe}\p{Pf}\p{Pi}\"'*_]*(?:\[\^?\w+\])*\s*\Z")
 _LEADS_ON = regex.compile(
@@ -35,7 +38,8 @@ def sentence_spans(text: str, language: str = "en") -> list[Span]:
     """
     flat = _WRAP.sub(" ", text) if "\n" in text else text
     spans: list[Span] = []
-    for start, end in pairwise([0, *_boundaries(flat, language), len(text)]):
+    missed = (stop.end() for stop in _FULL_STOP_BEFORE_LOWER_CASE.finditer(flat))
+    for start, end in pairwise(sorted({0, *_boundaries(flat, language), *missed, len(text)})):
         start, end = trimmed(text, start, end)
         if start == end:
             continue
@@ -68,8 +72,10 @@ def trimmed(text: str, start: int, end: int) -> Span:
 def _boundaries(text: str, language: str) -> Iterator[int]:
     position = 0
     while position < len(text):
-        window = text[position : position + _WINDOW]
-        ends = [position + found["end_index"] for found in sentencex.get_sentence_boundaries(language, window)]
+        window = _LIST_MARKER.sub(lambda marker: " " * len(marker[0]), text[position : position + _WINDOW])
+        ends = [
+            position + found["end_index"] for found in sentencex.get_sentence_boundaries(language, window)
+        ]
         if position + _WINDOW < len(text):
             # Those near the window's edge are found again with the text that follows them.
             ends = [end for end in ends if end < position + _WINDOW * 3 // 4]
@@ -82,10 +88,12 @@ def _boundaries(text: str, language: str) -> Iterator[int]:
 
 
 def _belongs_with(text: str, before: Span, after: Span) -> bool:
-    """Whether a split leaves a bare number, a title such as "Dr." or stray punctuation on its own."""
+    """Whether a split strands a number, a title such as "Dr.", punctuation or a quotation's tag."""
     if "\n" in text[before[1] : after[0]]:
         return False
-    if not _LETTER_OR_DIGIT.search(text, *after):
+    quote_runs_on = text[before[1] - 1] in "'\"’”)" and text[after[0]].islower()
+    inside_a_word = before[1] == after[0] and text.endswith(" .", *before)
+    if quote_runs_on or inside_a_word or not _LETTER_OR_DIGIT.search(text, *after):
         return True
     return _LEADS_ON.match(text[max(before[0], before[1] - 20) : before[1]]) is not None
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from outwright.document import Document, Heading, Source
 from outwright.errors import InputError
+from outwright.progress import log
 from outwright.reading.blocks import build
 from outwright.reading.pdf.extract import extract
 from outwright.reading.pdf.furniture import without_furniture
@@ -16,9 +17,11 @@ def read_pdf(data: bytes, name: str) -> Document:
     lines = without_furniture(content.pages)
     if not lines or content.scanned_pages > len(content.pages) / 2:
         raise InputError(
-            f"{name} has no text on {content.scanned_pages or len(content.pages)} of its {len(content.pages)} "
-            "pages, so it is probably scanned. Run OCR on it first, with ocrmypdf for example."
+            f"{name} has no text on {content.scanned_pages or len(content.pages)} of its "
+            f"{len(content.pages)} pages, so it is probably scanned. Run OCR on it first, as ocrmypdf does."
         )
+    if content.scanned_pages:
+        log.warning("Passed over %d of the pages of %s: pictures with no text.", content.scanned_pages, name)
     structure = find_structure(lines, content.bookmarks)
     text, blocks, offsets = rebuild(lines, structure)
     unprinted = [Heading(mark.title, mark.level, offsets[i], offsets[i]) for i, mark in structure.unprinted]
@@ -28,4 +31,6 @@ def read_pdf(data: bytes, name: str) -> Document:
         starts[line.page] = offset
     for page in reversed(range(len(content.pages))):
         starts[page] = min(starts[page], starts[page + 1])
-    return replace(build(text, blocks, content.title, unprinted), source=Source(page_starts=tuple(starts[:-1])))
+    return replace(
+        build(text, blocks, content.title, unprinted), source=Source(page_starts=tuple(starts[:-1]))
+    )

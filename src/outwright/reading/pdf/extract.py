@@ -78,7 +78,11 @@ def _lines(text_page: pdfium.PdfTextPage, page: int) -> list[Line]:
     for piece in _pieces(text_page, page):
         last = lines[-1] if lines else None
         # PDFium also breaks lines around superscripts.
-        if last and abs(piece.y - last.y) < 0.6 * max(last.size, piece.size) and piece.left > last.right - last.size:
+        if (
+            last
+            and abs(piece.y - last.y) < 0.6 * max(last.size, piece.size)
+            and piece.left > last.right - last.size
+        ):
             main = max(last, piece, key=lambda line: (len(line.text) > 3, line.size))
             text = last.text + " " * (piece.left - last.right > 0.15 * main.size) + piece.text
             lines[-1] = replace(main, text=text, left=last.left, right=piece.right)
@@ -88,7 +92,7 @@ def _lines(text_page: pdfium.PdfTextPage, page: int) -> list[Line]:
 
 
 def _pieces(text_page: pdfium.PdfTextPage, page: int) -> Iterator[Line]:
-    """Each line, with its type judged from a few characters: asking about all of them is 10 times slower."""
+    """Each line, with its type judged from a few characters: asking about all of them is slow."""
     whole, handle = text_page.get_text_range(errors="surrogatepass"), text_page.raw
     position = units = 0
     for match in _LINE.finditer(whole):
@@ -96,7 +100,11 @@ def _pieces(text_page: pdfium.PdfTextPage, page: int) -> Iterator[Line]:
         units += _utf16_length(whole[position : match.start()])
         position = match.start()
         inked = [i for i, character in enumerate(text) if character.isalnum()] or [0]
-        picks = [0, *sorted({inked[len(inked) * fifth // 5] for fifth in range(5)} | {inked[-1]}), len(text) - 1]
+        picks = [
+            0,
+            *sorted({inked[len(inked) * fifth // 5] for fifth in range(5)} | {inked[-1]}),
+            len(text) - 1,
+        ]
         first, *samples, last = (
             raw.FPDFText_GetCharIndexFromTextIndex(handle, units + _utf16_length(text[:i])) for i in picks
         )
@@ -137,7 +145,9 @@ def _origin(handle: object, index: int) -> tuple[float, float]:
     x, y, matrix = ctypes.c_double(), ctypes.c_double(), _matrix(handle, index)
     raw.FPDFText_GetCharOrigin(handle, index, x, y)
     angle = math.atan2(matrix.b, matrix.a)
-    return x.value * math.cos(angle) + y.value * math.sin(angle), y.value * math.cos(angle) - x.value * math.sin(angle)
+    return x.value * math.cos(angle) + y.value * math.sin(angle), y.value * math.cos(
+        angle
+    ) - x.value * math.sin(angle)
 
 
 def _bookmarks(pdf: pdfium.PdfDocument) -> list[Bookmark]:

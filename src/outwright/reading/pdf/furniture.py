@@ -7,6 +7,9 @@ import regex
 
 from outwright.reading.pdf.extract import Line
 
+NUMBER_WORDS = ("chapter", "appendix", "part")
+"""Words that some books set on a line of their own, above a chapter's number."""
+
 _PAGE_NUMBER = regex.compile(
     r"(?i)[\s\p{Pd}\[(]*(?:page|seite|página|第)?\s*(?:\d{1,4}|(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3}))"
     r"(?:\s*(?:/|of|von|de)\s*\d+)?\s*页?[\s\p{Pd}\])]*"
@@ -40,8 +43,11 @@ def without_furniture(pages: Sequence[Sequence[Line]]) -> list[Line]:
     # Where a strip of the page holds mostly furniture, the rest is too: the header of a short chapter, say.
     everything = Counter(_strip(line) for page in pages for line in page)
     known = Counter(_strip(line) for line in furniture)
-    furniture |= {line for line in edges if known[_strip(line)] >= max(3, everything[_strip(line)] / 2)}
-    return [line for page in pages for line in page if line not in furniture]
+    strips = {strip for strip, count in known.items() if count >= max(3, everything[strip] / 2)}
+    furniture |= {line for line in edges if _strip(line) in strips}
+    # On a full page no gap sets the header off, but it is the same line in the same place.
+    same = {(_strip(line), _NUMBER.sub("", line.text)) for line in furniture}
+    return [line for page in pages for line in page if (_strip(line), _NUMBER.sub("", line.text)) not in same]
 
 
 def _strip(line: Line) -> tuple[int, float]:
@@ -59,9 +65,8 @@ def _at_edges(page: Sequence[Line], body: float) -> Iterator[Line]:
 
 def _repeats(line: Line, body: float) -> Iterator[object]:
     """Keys that a running line shares with those on other pages: its words, or a number that counts pages."""
-    if line.size < 1.5 * body:
+    if line.size < 1.25 * body and line.text.casefold() not in NUMBER_WORDS:
         yield _strip(line), line.text
-    if line.size < 1.15 * body:
         for number in _NUMBER.finditer(line.text):
             counted = _strip(line), int(number[0]) - line.page
             yield counted, _NUMBER.sub("", line.text)

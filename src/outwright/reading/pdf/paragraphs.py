@@ -23,7 +23,9 @@ def rebuild(lines: Sequence[Line], structure: Structure) -> tuple[str, list[Bloc
     blocks, offsets, offset = [], [], 0
     for kind, start, end, level in _runs(lines, structure):
         pieces = [
-            line.text + "\n" if kind in ("code", "table") else _continued(line.text, following.text, vocabulary)
+            line.text + "\n"
+            if kind in ("code", "table")
+            else _continued(line.text, following.text, vocabulary)
             for line, following in pairwise(lines[start:end])
         ] + [lines[end - 1].text]
         for piece in pieces:
@@ -59,7 +61,9 @@ def _runs(lines: Sequence[Line], structure: Structure) -> Iterator[tuple[BlockKi
             start = marked.end
             continue
         end, code = start + 1, has_code and lines[start].fixed
-        while end not in stops and (lines[end].fixed if code else not _opens_paragraph(lines, start, end, gaps, has_code)):
+        while end not in stops and (
+            lines[end].fixed if code else not _opens_paragraph(lines, start, end, gaps, has_code)
+        ):
             end += 1
         yield "code" if code else "item" if _ITEM.match(lines[start].text) else "prose", start, end, 0
         start = end
@@ -74,17 +78,20 @@ def _usual_gaps(lines: Sequence[Line]) -> dict[float, float]:
     return {size: counts.most_common(1)[0][0] for size, counts in gaps.items()}
 
 
-def _opens_paragraph(lines: Sequence[Line], start: int, i: int, gaps: dict[float, float], has_code: bool) -> bool:
+def _opens_paragraph(
+    lines: Sequence[Line], start: int, i: int, gaps: dict[float, float], has_code: bool
+) -> bool:
     above, line = lines[i - 1], lines[i]
     closed = ends_sentence(above.text) or above.text.endswith((":", "："))
     if abs(line.size - above.size) > 0.15 * above.size:
         return True
     same_column = line.page == above.page and line.y < above.y
-    if same_column and above.y - line.y > 1.2 * gaps.get(above.size, 1.3 * above.size) + 0.5:
+    # A superscript pushes lines a little apart, so the middle of a sentence needs a wider gap.
+    leeway = 1.5 if not closed and line.text[0].islower() else 1.2
+    if same_column and above.y - line.y > leeway * gaps.get(above.size, 1.3 * above.size) + 0.5:
         return True
-    margin = max(
-        (other.right for other in lines[max(0, i - 6) : i + 5] if other.page == above.page and abs(other.left - above.left) < 4 * above.size),
-    )
+    nearby = [other for other in lines[max(0, i - 6) : i + 5] if other.page == above.page]
+    margin = max(other.right for other in nearby if abs(other.left - above.left) <= 4 * above.size)
     first_word = len(line.text.split()[0]) if line.text[0].isascii() else 2
     ends_early = margin - above.right > (0.6 * first_word + 2) * above.size
     if _ITEM.match(line.text) or (has_code and line.fixed):

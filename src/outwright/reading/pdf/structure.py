@@ -9,7 +9,7 @@ import regex
 from outwright.reading.blocks import BlockKind
 from outwright.reading.headings import decimal_number, heading_key, named_rank, names_contents
 from outwright.reading.pdf.extract import Bookmark, Line
-from outwright.reading.pdf.furniture import body_size
+from outwright.reading.pdf.furniture import NUMBER_WORDS, body_size
 from outwright.reading.typed_headings import is_label
 from outwright.text.sentences import ends_sentence
 
@@ -79,12 +79,18 @@ def _contents(lines: Sequence[Line], pages: dict[int, list[int]]) -> Iterator[tu
             yield named[0] if named else indices[0] if follows else entries[0], entries[-1] + 1
 
 
-def _anchor(bookmark: Bookmark, lines: Sequence[Line], pages: dict[int, list[int]], structure: Structure) -> None:
+def _anchor(
+    bookmark: Bookmark, lines: Sequence[Line], pages: dict[int, list[int]], structure: Structure
+) -> None:
     here = pages.get(bookmark.page, [])
     below = [i for i in here if bookmark.y is None or lines[i].y <= bookmark.y + 1]
     # A bookmark set at the foot of a page may be for the heading that was pushed to the next one.
     candidates = [*here, *([] if below else pages.get(bookmark.page + 1, [])[:2])]
-    runs = [run for i in candidates if (run := _printing(bookmark.title, lines, i)) and structure.taken.isdisjoint(range(*run))]
+    runs = [
+        run
+        for i in candidates
+        if (run := _printing(bookmark.title, lines, i)) and structure.taken.isdisjoint(range(*run))
+    ]
 
     def distance(i: int) -> float:
         across = 0 if bookmark.x is None else abs(lines[i].left - bookmark.x)
@@ -92,8 +98,7 @@ def _anchor(bookmark: Bookmark, lines: Sequence[Line], pages: dict[int, list[int
 
     if runs:
         start, end = min(runs, key=lambda run: (distance(run[0]), -run[1]))
-        if start - 1 in here and start - 1 not in structure.taken and _is_bare_number(lines[start - 1]):
-            start -= 1
+        start = _with_chapter_number(lines, start, structure)
         structure.mark(start, Marked("heading", end, bookmark.level))
     elif below:
         structure.unprinted.append((below[0] if bookmark.y is None else min(below, key=distance), bookmark))
@@ -115,13 +120,23 @@ def _printing(title: str, lines: Sequence[Line], start: int) -> tuple[int, int] 
 
 
 def _unnumbered_key(text: str) -> str:
-    return heading_key(regex.sub(r"^(?:第.{1,6}?[章节]|(?:\w+ )?(?:\d+|[A-Z]|[IVX]+)(?:\.\d+)*[.:]?\s)", "", text))
+    return heading_key(
+        regex.sub(r"^(?:第.{1,6}?[章节]|(?:\w+ )?(?:\d+|[A-Z]|[IVX]+)(?:\.\d+)*[.:]?\s)", "", text)
+    )
 
 
-def _is_bare_number(line: Line) -> bool:
-    """Whether a line is only "Chapter 3" or the like, with the chapter's name to follow."""
-    short = len(line.text.split()) <= 2 or len(line.text) <= 6
-    return short and named_rank(line.text) is not None and not regex.search(r"[章节部卷] ?\w", line.text)
+def _with_chapter_number(lines: Sequence[Line], start: int, structure: Structure) -> int:
+    """Where a heading really starts, if "Chapter 3" or the like stands alone above it."""
+    for first in (start - 1, start - 2):
+        if first >= 0 and first not in structure.taken and _is_bare_number(lines[first:start], lines[start]):
+            return first
+    return start
+
+
+def _is_bare_number(above: Sequence[Line], heading: Line) -> bool:
+    text = " ".join(line.text for line in above)
+    bare = regex.fullmatch(r"第.{1,6}[章节部卷]|\p{Cased}+ \w+\.?", text) and named_rank(text) is not None
+    return bool(bare) and above[0].page == heading.page and above[-1].size <= 1.1 * heading.size
 
 
 def _display_runs(lines: Sequence[Line], body: float) -> list[tuple[int, int]]:
@@ -129,13 +144,16 @@ def _display_runs(lines: Sequence[Line], body: float) -> list[tuple[int, int]]:
     plain_body = sum(line.bold for line in lines) < len(lines) * 0.7
     runs: list[tuple[int, int]] = []
     for i, line in enumerate(lines):
-        if line.size < 1.12 * body and not (line.bold and plain_body and line.size > 0.95 * body and not line.fixed):
+        if line.size < 1.12 * body and not (
+            line.bold and plain_body and line.size > 0.95 * body and not line.fixed
+        ):
             continue
         above = lines[i - 1]
         joins = runs and runs[-1][1] == i and above.page == line.page
         wraps = (above.size, above.bold) == (line.size, line.bold) and 0 < above.y - line.y < 1.6 * line.size
+        wraps = wraps or above.text.casefold() in NUMBER_WORDS
         numbered = decimal_number(line.text) or named_rank(line.text) is not None
-        if joins and not numbered and (wraps or (_is_bare_number(above) and line.size >= above.size)):
+        if joins and not numbered and (wraps or _is_bare_number(lines[runs[-1][0] : i][:3], line)):
             runs[-1] = (runs[-1][0], i + 1)
         else:
             runs.append((i, i + 1))
@@ -167,20 +185,29 @@ def _mark_by_size(
     body: float,
 ) -> None:
     cover = set(pages[lines[0].page]) if _is_cover(lines, body) and 0 in structure.taken else set()
-    texts = {run: " ".join(line.text for line in lines[run[0] : run[1]]) for run in display if run[0] not in cover}
+    texts = {
+        run: " ".join(line.text for line in lines[run[0] : run[1]]) for run in display if run[0] not in cover
+    }
     runs = [run for run, text in texts.items() if _reads_as_heading(text, lines, *run, body)]
     uses = Counter(texts[run] for run in runs)
     faces = Counter((lines[end - 1].size, lines[end - 1].bold) for _, end in runs)
     for start, end in runs:
         line = lines[end - 1]
-        byline = start - 1 in structure.taken and start < 8 and faces[line.size, line.bold] == 1 and len(runs) > 2
+        byline = (
+            start - 1 in structure.taken and start < 8 and faces[line.size, line.bold] == 1 and len(runs) > 2
+        )
         box_label = uses[texts[start, end]] > 3 and line.size < 1.12 * body
         if not byline and not box_label:
             structure.mark(start, Marked("heading", end, -2 * round(2 * line.size) - line.bold))
 
 
 def _reads_as_heading(text: str, lines: Sequence[Line], start: int, end: int, body: float) -> bool:
-    if len(text) > 200 or not regex.search(r"\p{L}\p{L}", text) or _CAPTION.match(text) or names_contents(text):
+    if (
+        len(text) > 200
+        or not regex.search(r"\p{L}\p{L}", text)
+        or _CAPTION.match(text)
+        or names_contents(text)
+    ):
         return False
     if end == len(lines):
         return False
@@ -189,5 +216,9 @@ def _reads_as_heading(text: str, lines: Sequence[Line], start: int, end: int, bo
     # Bold at the text's own size is also used for emphasis, terms and table heads.
     above = lines[start - 1]
     set_off = start == 0 or above.page != lines[start].page or not 0 < above.y - lines[start].y < 1.5 * body
-    opens_text = len(lines[end].text) > 30 and not lines[end].text[0].islower() and lines[end].left < lines[start].left + 2 * body
+    opens_text = (
+        len(lines[end].text) > 30
+        and not lines[end].text[0].islower()
+        and lines[end].left < lines[start].left + 2 * body
+    )
     return set_off and is_label(text) and (opens_text or bool(decimal_number(text)))

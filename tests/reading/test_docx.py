@@ -1,0 +1,68 @@
+import io
+
+import docx
+import pytest
+from reading.samples import PROSE, headings, plains, zipped
+
+from outwright.reading import read_document
+
+W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+
+
+def read(word):
+    buffer = io.BytesIO()
+    word.save(buffer)
+    return read_document(buffer.getvalue())
+
+
+def test_styles_lists_and_tables():
+    word = docx.Document()
+    word.add_heading("The Garden", 0)
+    word.add_heading("Soil", 1)
+    word.add_paragraph("Dig it. Wait.", "List Bullet")
+    word.add_heading("Clay", 3)
+    row = word.add_table(1, 2).rows[0]
+    row.cells[0].text, row.cells[1].text = "Wet. Cold.", "7"
+    document = read(word)
+    assert (document.title, headings(document)) == ("The Garden", [(1, "Soil"), (2, "Clay")])
+    assert [(s.kind, s.plain) for s in document.sentences] == [
+        ("item", "Dig it."),
+        ("item", "Wait."),
+        ("table", "Wet. Cold. | 7"),
+    ]
+
+
+@pytest.mark.parametrize("bold", [True, False])
+def test_headings_made_by_hand(bold):
+    word = docx.Document()
+    names = ["Soil", "Water"] if bold else ["Chapter 1", "Chapter 2"]
+    for name in names:
+        word.add_paragraph().add_run(name).bold = bold
+        word.add_paragraph(PROSE)
+    assert headings(read(word)) == [(1, name) for name in names]
+
+
+def test_translated_styles_outline_levels_changes_and_controls():
+    def run(text):
+        return f"<w:r><w:t>{text}</w:t></w:r>"
+
+    def paragraph(text, properties):
+        return f"<w:p><w:pPr>{properties}</w:pPr>{run(text)}</w:p>"
+
+    styles = f"""<w:styles {W}><w:style w:styleId="a"><w:name w:val="Überschrift 1"/></w:style>
+        <w:style w:styleId="b"><w:name w:val="Mine"/><w:basedOn w:val="a"/></w:style>
+        <w:style w:styleId="c"><w:name w:val="toc 1"/></w:style></w:styles>"""
+    body = [
+        paragraph("Boden 1", '<w:pStyle w:val="c"/>'),
+        paragraph("Boden", '<w:pStyle w:val="a"/>'),
+        f"<w:p>{run('Er ist ')}<w:del><w:r><w:delText>alt</w:delText></w:r></w:del>"
+        f"<w:ins>{run('neu.')}</w:ins></w:p>",
+        paragraph("Ton", '<w:outlineLvl w:val="1"/>'),
+        f"<w:sdt><w:sdtContent>{paragraph('Im Feld.', '')}</w:sdtContent></w:sdt>",
+        paragraph("Wasser", '<w:pStyle w:val="b"/>'),
+        f"<w:p><w:moveFrom>{run('Weg.')}</w:moveFrom><w:hyperlink>{run('Ein Link.')}</w:hyperlink></w:p>",
+    ]
+    main = f"<w:document {W}><w:body>{''.join(body)}</w:body></w:document>"
+    document = read_document(zipped({"word/document.xml": main, "word/styles.xml": styles}))
+    assert headings(document) == [(1, "Boden"), (2, "Ton"), (1, "Wasser")]
+    assert plains(document) == ["Er ist neu.", "Im Feld.", "Ein Link."]
