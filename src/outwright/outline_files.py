@@ -90,6 +90,8 @@ def _typed(element: Any, styles: list[Any]) -> str:
         named = int(names[0][-1]) - 1 if names[0].startswith("list") and names[0][-1] in "23456789" else 0
         depth = min(setting("w:numPr/w:ilvl/@w:val") or named, 8)
         return f"{'    ' * depth}- {text}"
+    if "\n" in typed.strip():
+        return typed
     return " " * indent + typed[: len(typed) - len(typed.lstrip(" \t"))] + text
 
 

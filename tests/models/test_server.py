@@ -89,7 +89,7 @@ def test_passing_faults_are_retried(fault, streamed):
         (Reply(status=401), 1, "Set OUTWRIGHT_API_KEY"),
         (Reply(status=429, error={"message": "No credit", "code": "insufficient_quota"}), 1, "quota"),
         (Reply(status=429, headers={"Retry-After": "3600"}), 1, "3600 s"),
-        (Reply(status=429), 7, "stayed busy"),
+        (Reply(status=429), 8, "stayed busy"),
         (Reply(status=404, error="No such model"), 1, "No such model"),
         (Reply(status=400, error={"message": "Too long", "code": "context_length_exceeded"}), 1, "context"),
         (Reply(status=500, error={"message": "Too long", "type": "exceed_context_size_error"}), 1, "context"),

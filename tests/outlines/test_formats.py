@@ -173,3 +173,12 @@ def test_bookmarks_replace_the_old_ones(tmp_path):
         write_bookmarks(GARDEN, b"not a PDF", copy)
     with pytest.raises(InputError, match="has 2 pages"):
         write_bookmarks(replace(GARDEN, source=Source(page_starts=(0,))), pdf.read_bytes(), copy)
+
+
+def test_page_of_a_markdown_document():
+    text = "## Soil\nIt is **wet**\nand <b>cold</b> ![x](javascript:y).\n\n```\n# code\n\n  more\n```\n"
+    page = Outline((Node("Soil", None, 0, len(text)),), text=text, source=Source("a.md")).render("html")
+    section = lxml.html.fromstring(page).get_element_by_id("s1")
+    assert [element.tag for element in section.iter()] == ["section", "h2", "p", "strong", "pre"]
+    assert section.find("p").text_content().startswith("It is wet and <b>cold</b>")
+    assert section.findtext("pre") == "# code\n\n  more"

@@ -62,7 +62,8 @@ def test_typed_forms_give_one_tree(text):
         '["Soil", ["Clay", "Sand"], "Water", ["Rain"]]',
         '{"Soil": ["Clay", "Sand"], "Water": ["Rain"]}',
         '<?xml version="1.0" encoding="UTF-16"?><opml><body><outline text="Soil"><outline text="Clay"/>'
-        '<outline text="Sand"/></outline><outline text="Water"><outline text="Rain"/></outline></body></opml>',
+        '<outline text="Sand"/></outline><outline text="Water"><outline text="Rain"/></outline>'
+        "</body></opml>",
     ],
 )
 def test_other_forms(text):
@@ -88,8 +89,8 @@ def test_numbers_that_are_words_stay(marker):
         ("- **Mara** finds the *old* key", "Mara finds the old key"),
         ("- Mara finds\n  the key\n- She leaves", "Mara finds the key, She leaves"),
         (
-            "1. After a long search of the house, the keeper's daughter meets\nTomas at the quay.\n2. They sail.",
-            "After a long search of the house, the keeper's daughter meets Tomas at the quay., They sail.",
+            "1. After searching the house, the keeper's daughter meets\nTomas at the quay.\n2. They sail.",
+            "After searching the house, the keeper's daughter meets Tomas at the quay., They sail.",
         ),
         ("finds key\nopens shed", "finds key, opens shed"),
         ("1. Soil\n2. Water\nConclusion", "Soil, Water, Conclusion"),
@@ -106,6 +107,13 @@ def test_numbers_that_are_words_stay(marker):
 )
 def test_points_wraps_and_ambiguities(text, expected):
     assert shape(parse_outline(text).nodes) == expected
+
+
+def test_a_capital_continues_only_a_full_line():
+    full = "They are from the Philippines, Bangladesh, Austria, the Czech"
+    assert len(parse_outline(f"1. {full}\nRepublic and Ghana\n2. They left").nodes) == 2
+    assert len(parse_outline(f"{full}\nRepublic and Ghana\n\nThey left\n\nThey came back").nodes) == 3
+    assert len(parse_outline(f"{full} Republic\nThey left, {'far, ' * 20}away.").nodes) == 2
 
 
 def test_labels():

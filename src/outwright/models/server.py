@@ -187,7 +187,7 @@ class ServerGenerator:
     def _watcher(self, request: Request, estimate: int) -> Callable[[Reply], bool] | None:
         if not (request.on_text or request.stop):
             return None
-        # Hanging up loses the server's count of the prompt, so it is done only where that can't have been cut.
+        # Hanging up loses the server's count of the prompt, so it is done only where no cut is possible.
         may_stop = self._endpoint.is_openai or estimate <= max(
             self._cuts.known_to_fit, (self.context or 0) // 2
         )

@@ -16,7 +16,7 @@ _BOLD_START = re.compile(r"(?:\*{2,3}([^*]+)\*{2,3}|__([^_]+)__(?=\s*(?:[:：]|$
 _EMPHASIS = re.compile(r"\*{2,3}(?=\S)([^*]+)(?<=\S)\*{2,3}|(?<![\w*])\*(?=\S)([^*]+)(?<=\S)\*(?![\w*])")
 _SEPARATOR = re.compile(r"[:：]\s*|[-–—]+\s+|—+")
 SENTENCE_END = re.compile(r"[.!?。！？…][\"'”’)）*]{0,3}$")
-_WRAP_WIDTH = 56
+_NARROWEST_WRAP, _WIDEST_WRAP = 56, 100
 
 
 @dataclass(slots=True, eq=False)
@@ -94,7 +94,9 @@ def _read_number(item: Item, numbering: Numbering, keep: bool) -> None:
 
 
 def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text[:_WRAP_WIDTH])
+    return sum(
+        2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text[: _WIDEST_WRAP + 1]
+    )
 
 
 def _join_wrapped(lines: list[Item]) -> list[Item]:
@@ -103,9 +105,13 @@ def _join_wrapped(lines: list[Item]) -> list[Item]:
     for index in reversed(range(len(lines))):
         if lines[index].kind == "plain" and not lines[index].after_blank:
             finishes[index] = bool(SENTENCE_END.search(lines[index].text[-4:])) or finishes[index + 1]
+    margin = max((line.column + _width(line.text) for line in lines), default=0)
+    gaps = sum(line.after_blank for line in lines[1:])
     groups: list[list[Item]] = []
     for line, finished in zip(lines, finishes, strict=False):
-        if groups and _continues(groups[-1][0], groups[-1][-1], line, finished):
+        if groups and _continues(
+            groups[-1][0], groups[-1][-1], line, margin, finished or gaps > len(lines) / 3
+        ):
             groups[-1].append(line)
         else:
             groups.append([line])
@@ -118,19 +124,25 @@ def _join_wrapped(lines: list[Item]) -> list[Item]:
     return [group[0] for group in groups]
 
 
-def _continues(first: Item, last: Item, line: Item, finishes_sentence: bool) -> bool:
-    """Whether `line` is more of the item that runs from `first` to `last`."""
+def _continues(first: Item, last: Item, line: Item, margin: int, is_prose: bool) -> bool:
+    """Whether `line` is more of the item that runs from `first` to `last`, in a text `margin` wide."""
     if line.kind != "plain" or line.after_blank or first.kind == "heading" or not line.text:
         return False
-    if line.text.startswith("**") or last.text.endswith(("**", ":", "：")):
+    if line.text.startswith("**") or last.text.endswith("**"):
         return False
     width = last.column + _width(last.text)
-    hanging = first.indent < line.indent <= first.column + 2 and first.kind != "plain"
+    is_long = width >= _NARROWEST_WRAP
+    listed = first.kind != "plain"
+    hanging = listed and first.indent < line.indent <= first.column + 2
+    if last.text.endswith((":", "：")):
+        return is_long and line.text[0].islower()
     if SENTENCE_END.search(last.text[-4:]):
-        return hanging and width >= _WRAP_WIDTH
+        return is_long and hanging
     if line.text[0].islower() and (hanging or not first.text[:1].islower()):
-        return width >= _WRAP_WIDTH // 2 or (hanging and " " in last.text) or last.text.endswith(",")
-    return width >= _WRAP_WIDTH and (hanging or finishes_sentence)
+        return width >= _NARROWEST_WRAP // 2 or (hanging and " " in last.text) or last.text.endswith(",")
+    # A line that was wrapped had no room for the next word. People who wrap by hand leave a little.
+    is_full = margin <= _WIDEST_WRAP and width + 8 + len(line.text.partition(" ")[0]) > margin
+    return is_long and (hanging or (is_full and (listed or is_prose)))
 
 
 def _read_markup(item: Item) -> None:

@@ -7,17 +7,21 @@ from importlib.resources import files
 from itertools import count
 
 import jinja2
+from markdown_it import MarkdownIt
 
 from outwright.outlines.passages import clock, page_range, time_range
 from outwright.outlines.tree import Node, Outline
 from outwright.text.language import detect_language
+from outwright.text.sentences import unwrap
 from outwright.text.words import count_words, folded_words
 
 _FENCE = r"^ {0,3}(?P<fence>`{3,}+|~{3,}+)[^\n`]*\n(?P<code>.*?)(?:^ {0,3}(?P=fence)[`~]*|\Z)"
 _BLOCK = re.compile(
-    rf"{_FENCE}|(?:(?! {{0,3}}(?:```|~~~))[^\S\n]*+\S[^\n]*+(?:\n|\Z))++|[^\n]+", re.DOTALL | re.M
+    rf"{_FENCE}|^#{{1,6}} [^\n]*|(?:(?! {{0,3}}(?:```|~~~))[^\S\n]*+\S[^\n]*+(?:\n|\Z))++|[^\n]+",
+    re.DOTALL | re.M,
 )
-_WRAP = re.compile(r"\n(?![ \t]*(?:[-*+•>|#]|\d+[.)]))")
+_INLINE = MarkdownIt("zero").enable(["emphasis", "backticks", "escape", "entity", "link"])
+_ITEM_START = re.compile(r"\n(?=[ \t]*(?:[-*+•>|#]|\d+[.)]))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +49,14 @@ def to_html(outline: Outline) -> str:
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
+    is_markdown = (outline.source.name or "").lower().endswith((".md", ".markdown"))
     words = count_words(outline.text)
     facts = [f"{words:,} words" if words else None, outline.detail, outline.style]
     return environment.from_string(template).render(
         title=outline.title or outline.source.name or "Outline",
         language=detect_language(outline.text or " ".join(node.heading for node in outline.nodes)),
         facts=[fact for fact in facts if fact],
+        inline=_INLINE.renderInline if is_markdown else None,
         has_text=bool(outline.text),
         sections=sections,
         rest=rest,
@@ -96,7 +102,7 @@ def _blocks(outline: Outline, start: int, end: int, heading: str | None) -> list
         elif max(map(len, lines)) > 130:
             blocks.extend(map(Block, lines))
         elif lines[0]:
-            blocks.append(Block(_WRAP.sub(" ", "\n".join(lines))))
+            blocks.append(Block("\n".join(map(unwrap, _ITEM_START.split("\n".join(lines))))))
     # The page prints the title and the heading itself.
     for printed in (outline.title if start == 0 else None, heading):
         if printed and blocks and folded_words(blocks[0].text) == folded_words(printed):
