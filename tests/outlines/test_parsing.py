@@ -60,6 +60,8 @@ def test_typed_forms_give_one_tree(text):
         "Soil\n\tClay\n\tSand\nWater\n\tRain",
         "Soil\n- Clay\n- Sand\n\nWater\n- Rain",
         '["Soil", ["Clay", "Sand"], "Water", ["Rain"]]',
+        '```json\n// exported\n["Soil", ["Clay", "Sand"], "Water", ["Rain"]]\n```\n',
+        "\x1b[32m## Soil\x1b[0m\n### Clay\n### Sand\n## Water\n### Rain",
         '{"Soil": ["Clay", "Sand"], "Water": ["Rain"]}',
         '<?xml version="1.0" encoding="UTF-16"?><opml><body><outline text="Soil"><outline text="Clay"/>'
         '<outline text="Sand"/></outline><outline text="Water"><outline text="Rain"/></outline>'

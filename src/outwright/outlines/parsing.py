@@ -14,6 +14,9 @@ from outwright.outlines.tree import Outline
 
 _JSON = re.compile(r'\s*+(?:\{\s*+(?:["\']|\}|$)|\[\s*+(?:["\'{]|\[\s*+["{\[]|\]\s*$))')
 _XML = re.compile(r"\s*+<(?:\?xml|opml|!DOCTYPE opml)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# A fence or comment lines above pasted JSON or OPML.
+_WRAPPING = re.compile(r"(?:\s*+(?:```|~~~|//).*\n)*+")
 _FRONT_MATTER = re.compile(r"---\n((?:[a-z_-]+:.*\n(?:[ -] .*\n)*+)++)---\n")
 
 
@@ -23,21 +26,22 @@ def parse_outline(text: str, from_model: bool = False) -> Outline:
     With `from_model`, the remarks, fence and label around a language model's outline are left out.
     Raises `InputError` if there is no outline, or it is malformed or past the limits.
     """
-    text = text.removeprefix("\ufeff")
+    text = _COLOUR.sub("", text.removeprefix("\ufeff"))
     if from_model:
         text = unwrap(text)
-    if _JSON.match(text):
-        outline = _parse_json(text.strip(), from_model)
-    elif _XML.match(text):
+    data = _WRAPPING.sub("", text, count=1).strip().rstrip("`~")
+    if _JSON.match(data):
+        outline = _parse_json(data, from_model)
+    elif _XML.match(data):
         from outwright.outlines.opml import from_opml
 
-        outline = from_opml(text.strip())
+        outline = from_opml(data)
     else:
         outline = _parse_lines(text, from_model)
-    return checked(outline)
+    return _checked(outline)
 
 
-def checked(outline: Outline) -> Outline:
+def _checked(outline: Outline) -> Outline:
     """`outline`, if it has items and is within the limits."""
     if not outline.nodes:
         raise InputError("The outline has no items. Give one heading or point on each line.")
