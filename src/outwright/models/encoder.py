@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from outwright.errors import ModelError
 from outwright.models.runtime import core_count, ctranslate2
-from outwright.models.store import converted
+from outwright.models.store import Kind, converted
 from outwright.progress import progress_bar
 from outwright.vectors import Vectors, unit
 
@@ -15,9 +15,9 @@ _BATCH_TOKENS = 1024
 
 
 class Encoder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, kind: Kind = "encoder") -> None:
         self.name = name
-        self.model = converted(name, "encoder")
+        self.model = converted(name, kind)
         if self.model.unsupported:
             raise ModelError(f"Can't use {name}: {self.model.unsupported}.")
         self.window: int = self.model.manifest["window"]

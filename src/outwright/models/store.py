@@ -17,7 +17,7 @@ from outwright.files import cache_folder
 from outwright.models.hub import model_folder
 from outwright.progress import log
 
-Kind = Literal["generator", "encoder"]
+Kind = Literal["generator", "encoder", "classifier"]
 MANIFEST = "outwright.json"
 _LAYOUT = 1
 """Raise this when a conversion's contents change, so that older ones are made again."""

@@ -2,15 +2,18 @@ import json
 import sys
 from pathlib import Path
 
+from outwright.models.conversion.classifier import convert_classifier
 from outwright.models.conversion.encoder import convert_encoder
 from outwright.models.conversion.export import UnsupportedError
 from outwright.models.conversion.generator import convert_generator
 from outwright.models.store import MANIFEST
 
+_CONVERTERS = {"generator": convert_generator, "encoder": convert_encoder, "classifier": convert_classifier}
+
 
 def main(kind: str, source: Path, target: Path) -> None:
     try:
-        manifest = {"generator": convert_generator, "encoder": convert_encoder}[kind](source, target)
+        manifest = _CONVERTERS[kind](source, target)
     except UnsupportedError as error:
         target.mkdir(exist_ok=True)
         for file in target.iterdir():

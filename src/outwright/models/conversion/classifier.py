@@ -1,0 +1,53 @@
+"""Converting an entailment classifier, and checking that it still gives the same answers."""
+
+from pathlib import Path
+from typing import Any
+
+import ctranslate2
+import numpy as np
+import torch
+import transformers
+
+from outwright.models.conversion.export import UnsupportedError, export
+from outwright.models.conversion.samples import CHECK
+from outwright.models.entailment import HEAD, LABELS, classify
+
+MOST_DRIFT = 0.06
+"""The mean share of probability that may move from one label to another."""
+_FAMILIES = {"roberta", "xlm-roberta", "camembert"}
+_CLAIMS = (
+    "Yeast makes the dough rise.",
+    "The dough holds no gas.",
+    "Bread was first baked in Egypt.",
+    "A customer offers to help the baker.",
+)
+
+
+@torch.no_grad()
+def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
+    config = transformers.AutoConfig.from_pretrained(source)
+    rows = {label.lower(): row for row, label in config.id2label.items()}
+    if config.model_type not in _FAMILIES or set(rows) != set(LABELS):
+        raise UnsupportedError(f"it must be a RoBERTa or XLM-R classifier with the labels {', '.join(LABELS)}")
+    order = [rows[label] for label in LABELS]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(source)
+    samples = [tokenizer(message.content, claim)["input_ids"] for message in CHECK[1::2] for claim in _CLAIMS]
+    for precision in ("int8", "float32"):
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(source, dtype=torch.float32)
+        wanted = np.array([model(torch.tensor([ids])).logits[0, order].softmax(0).numpy() for ids in samples])
+        # The engine runs the encoder; the two small layers above it stay in float.
+        head = {
+            "dense": model.classifier.dense.weight.numpy(),
+            "dense_bias": model.classifier.dense.bias.numpy(),
+            "out": model.classifier.out_proj.weight[order].numpy(),
+            "out_bias": model.classifier.out_proj.bias[order].numpy(),
+        }
+        export(model.base_model, source, target, precision)
+        engine = ctranslate2.Encoder(str(target))
+        states = np.array([np.asarray(engine.forward_batch([ids]).last_hidden_state)[0, 0].copy() for ids in samples])
+        drift = float(np.abs(classify(states, head) - wanted).sum(1).mean() / 2)
+        if drift <= MOST_DRIFT:
+            np.savez(target / HEAD, **head)
+            tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"))
+            return {"precision": precision, "drift": drift, "window": config.max_position_embeddings - 2}
+    raise UnsupportedError(f"its probabilities on the engine are {drift:.2f} from the true ones")
