@@ -1,1 +1,57 @@
 """Outline any document, write from an outline, and check one against the other."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from outwright.checking import Report, check
+    from outwright.document import Document
+    from outwright.errors import ContextError, InputError, ModelError, OutwrightError
+    from outwright.outline_files import read_outline
+    from outwright.outlines.bookmarks import write_bookmarks
+    from outwright.outlines.tree import Node, Outline
+    from outwright.outlining import outline
+    from outwright.reading import read_document
+    from outwright.writing import Draft, write
+
+__all__ = [
+    "ContextError",
+    "Document",
+    "Draft",
+    "InputError",
+    "ModelError",
+    "Node",
+    "Outline",
+    "OutwrightError",
+    "Report",
+    "check",
+    "outline",
+    "read_document",
+    "read_outline",
+    "write",
+    "write_bookmarks",
+]
+
+# Each name is imported on first use, so that the command starts at once.
+_HOMES = {
+    "checking": ("Report", "check"),
+    "document": ("Document",),
+    "errors": ("ContextError", "InputError", "ModelError", "OutwrightError"),
+    "outline_files": ("read_outline",),
+    "outlines.bookmarks": ("write_bookmarks",),
+    "outlines.tree": ("Node", "Outline"),
+    "outlining": ("outline",),
+    "reading": ("read_document",),
+    "writing": ("Draft", "write"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"outwright.{module}"), name)
+    raise AttributeError(f"module 'outwright' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -42,3 +42,19 @@ def best_runs(
     for run in reversed(range(fewest + int(np.argmin(whole[fewest - 1 :])))):
         starts.append(int(came_from[run, starts[-1]]))
     return starts[:0:-1]
+
+
+def aligned_runs(distance: NDArray[np.floating], evenness: float) -> list[int]:
+    """The start of each point's run, given the `distance` from each point (row) to each item (column).
+
+    A run costs its items' distances from its point, plus `evenness` times the square of its departure
+    from the mean length.
+    """
+    count, length = distance.shape
+    sums = np.hstack([np.zeros((count, 1)), distance.cumsum(1, dtype=np.float64)])
+
+    def cost(run: int, first: int, end: int) -> Costs:
+        lengths = end - np.arange(first, end)
+        return sums[run, end] - sums[run, first:end] + evenness * (lengths - length / count) ** 2
+
+    return best_runs(length, count, cost)

@@ -2,6 +2,8 @@
 
 import regex
 
+from outwright.text.language import stop_words
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
 WORD = regex.compile(
@@ -21,3 +23,13 @@ def count_words(text: str) -> int:
 def folded_words(text: str) -> list[str]:
     """The words of `text`, for comparing without regard to case or the shape of apostrophes."""
     return words(text.casefold().replace("’", "'"))
+
+
+def stems(text: str, language: str = "en") -> set[str]:
+    """The words of `text` that carry its topic, cut short so that most of their forms compare equal."""
+    dull = stop_words(language)
+    return {
+        word if word[0].isdigit() else word.removesuffix("'s").removesuffix("s")[:6]
+        for word in folded_words(text)
+        if word not in dull
+    }

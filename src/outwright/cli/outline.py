@@ -1,0 +1,51 @@
+"""`outwright outline`"""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from outwright.cli.options import emit, model_options, output_option
+from outwright.errors import InputError
+from outwright.files import check_output
+from outwright.outlines.formats import FORMATS, check_format
+from outwright.outlines.tree import Detail, Style
+
+
+@click.command("outline")
+@click.argument("file")
+@click.option("--detail", type=click.Choice(get_args(Detail)), default="moderate", help="How far down to go.")
+@click.option("--style", type=click.Choice(get_args(Style)), default="objective", help="The headings' voice.")
+@click.option(
+    "--method",
+    type=click.Choice(["anchored", "direct"]),
+    default="anchored",
+    help="Find sections and name each, or ask a large model for the whole outline.",
+)
+@click.option("--ignore-headings", is_flag=True, help="Find sections afresh, without the author's headings.")
+@click.option("--format", "form", type=click.Choice(list(FORMATS)), default="md", help="What to print.")
+@click.option(
+    "--bookmarks", type=click.Path(path_type=Path), help="Also save a copy of a PDF with bookmarks."
+)
+@output_option
+@model_options
+def command(file: str, form: str, bookmarks: Path | None, output: Path | None, **options: Any) -> None:
+    """Outline FILE: text, Markdown, HTML, PDF, DOCX, EPUB, SRT or VTT. "-" reads standard input."""
+    from outwright import outline, read_document
+    from outwright.reading.source import read_bytes
+
+    for path in filter(None, (output, bookmarks)):
+        check_output(path, [file])
+    if output and bookmarks and output.resolve() == bookmarks.resolve():
+        raise InputError("--output and --bookmarks name the same file.")
+    data = read_bytes(file)
+    document = read_document(data, name=None if file == "-" else Path(file).name)
+    check_format(document.source, form)
+    if bookmarks and not document.source.page_starts:
+        raise InputError(f"--bookmarks needs a PDF, and {file} is not one.")
+    result = outline(document, **options)
+    emit(result.render(form), output)
+    if bookmarks:
+        from outwright import write_bookmarks
+
+        write_bookmarks(result, data, bookmarks)

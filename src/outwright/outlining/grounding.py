@@ -1,0 +1,99 @@
+"""Whether a heading or point names anyone or anything, or gives any number, that the document doesn't."""
+
+import gzip
+from collections import Counter
+from functools import cache, cached_property
+from importlib.resources import files
+
+import regex
+
+from outwright.document import Document
+
+_TOKEN = regex.compile(r"\d+(?:[.,]\d+)*|[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\p{M}]*")
+_NUMBER_WORDS = {
+    word: str(value)
+    for value, word in enumerate(
+        "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split(), 2
+    )
+} | dict.fromkeys(
+    "twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion".split(), ""
+)
+
+
+@cache
+def common_words() -> frozenset[str]:
+    """English words that are not names. `recipes/common_words.py` rebuilds the list."""
+    packed = files(__package__).joinpath("common_words.txt.gz").read_bytes()
+    return frozenset(gzip.decompress(packed).decode().split())
+
+
+class Vocabulary:
+    """The words and numbers of one document."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        headings = [heading.text for heading in document.headings]
+        self._text = "\n".join([document.title or "", *headings, *(s.plain for s in document.sentences)])
+        self._tokens = {_key(token) for token in _TOKEN.findall(self._text)}
+
+    def invents(self, text: str) -> bool:
+        language = self._document.language
+        for position, token in enumerate(_TOKEN.findall(text)):
+            key = _key(token)
+            if key in self._tokens or key.removesuffix("s") in self._tokens or f"{key}s" in self._tokens:
+                continue
+            if token[0].isdigit() or self._is_name_or_number(token, position):
+                return True
+        return language == "zh" and self._invents_in_chinese(text)
+
+    def _is_name_or_number(self, token: str, position: int) -> bool:
+        key, language = _key(token), self._document.language
+        if language == "en":
+            if key in _NUMBER_WORDS:
+                return _NUMBER_WORDS[key] not in self._tokens
+            # A small model writes names in lower case too, and makes up words.
+            return key not in common_words() and len(key) > 1
+        if language in ("zh", "ja", "ko"):
+            return True
+        if token[0].islower() or key[:5] in self._beginnings:
+            return False
+        # A capital marks a name, but not at the start, nor in German, where every noun has one.
+        return token.isupper() or (position > 0 and language != "de")
+
+    def _invents_in_chinese(self, text: str) -> bool:
+        import rjieba
+
+        tagged = rjieba.tag(text)
+        suspects = [word for word, tag in tagged if tag[:2] in ("nr", "ns", "nt", "m") and len(word) > 1]
+        return any(word not in self._text and not word.startswith("一") for word in suspects)
+
+    @cached_property
+    def _beginnings(self) -> set[str]:
+        return {token[:5] for token in self._tokens}
+
+    @cached_property
+    def _spellings(self) -> Counter[str]:
+        """How often each word is spelt each way, away from the start of a sentence."""
+        return Counter(token for s in self._document.sentences for token in _TOKEN.findall(s.plain)[1:])
+
+    def in_sentence_case(self, heading: str, passage: str) -> str:
+        """An English heading with capitals only at its start and where the document has them."""
+        tokens = list(_TOKEN.finditer(heading))
+        for before, token, after in zip(tokens, tokens[1:], [*tokens[2:], tokens[-1]], strict=False):
+            word, lower = token[0], token[0].lower()
+            pairs = [heading[a.start() : b.end()] for a, b in ((before, token), (token, after)) if a is not b]
+            in_name = any(pair.istitle() and pair in passage for pair in pairs)
+            is_common = lower in common_words() or self._spellings[lower] > 0
+            if word.istitle() and word != "I" and is_common and not in_name:
+                if self._spellings[word] <= self._spellings[lower]:
+                    heading = heading[: token.start()] + lower + heading[token.end() :]
+        return capitalised(heading)
+
+
+def capitalised(text: str) -> str:
+    """`text` with a capital first, unless it opens with a name such as iPhone or cloud.gov."""
+    return text[0].upper() + text[1:] if regex.match(r"\p{Ll}[\p{Ll}'’-]*(?:[\s,:]|$)", text) else text
+
+
+def _key(token: str) -> str:
+    return token.casefold().replace(",", "")

@@ -1,0 +1,1 @@
+"""Every prompt, for inference and training alike."""
