@@ -21,6 +21,8 @@ _FINITE_VERB = regex.compile(
     r" (?:the|an?|his|her|their|its|him|them|that|to|up|out|back|home)\b",
     regex.I,
 )
+# "finds key", "Mara repairs boat": English seldom puts a plural straight before another noun.
+_TERSE_VERB = regex.compile(r"(?:\p{L}+ )?\p{L}{2,}[^\Wsuic]s (\p{Ll}+)\b(?<!ing|ed|\bvs|versus)")
 _LONGEST_TOPIC = 9
 
 
@@ -44,6 +46,8 @@ def is_statement(point: str) -> bool:
         return count_words(point) > 1
     if _HAN.search(point):
         return _is_chinese_statement(point)
+    if (terse := _TERSE_VERB.match(point)) and terse[1] not in stop_words("en"):
+        return True
     return count_words(point) > _LONGEST_TOPIC or _FINITE_VERB.search(point) is not None
 
 

@@ -1,10 +1,9 @@
 """Deciding whether a passage tells a point."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
-
-import numpy as np
 
 from outwright.checking.claims import is_statement
 from outwright.checking.search import Passage
@@ -15,6 +14,8 @@ Verdict = Literal["covered", "missing", "contradicted"]
 ENGLISH_NLI = "FacebookAI/roberta-large-mnli"
 FAST_ENGLISH_NLI = "cross-encoder/nli-MiniLM2-L6-H768"
 MULTILINGUAL_NLI = "joeddav/xlm-roberta-large-xnli"
+_LEAST_MATCH = 0.2
+"""A passage further than this from its point isn't worth the model's time."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,21 +49,38 @@ class EntailmentJudge:
     def judge(self, pairs: Sequence[tuple[str, Passage]]) -> list[Judgement]:
         from outwright.models.entailment import load_entailer
 
-        if not pairs:
-            return []
-        questions = [(passage.excerpt, hypothesis(point)) for point, passage in pairs]
-        answers = load_entailer(self.name).probabilities(questions)
-        return [_weigh(*pair, float(a[0]), float(a[2])) for pair, a in zip(pairs, answers, strict=True)]
+        near = [i for i, (_, passage) in enumerate(pairs) if passage.match >= _LEAST_MATCH]
+        judgements = [MISSING] * len(pairs)
+        if near:
+            questions = [(pairs[i][1].excerpt, _hypothesis(pairs[i][0])) for i in near]
+            for i, answer in zip(near, load_entailer(self.name).probabilities(questions), strict=True):
+                judgements[i] = _weigh(*pairs[i], *answer.tolist())
+        return judgements
 
 
-def hypothesis(point: str) -> str:
+def _hypothesis(point: str) -> str:
     return point if is_statement(point) else f"This text is about {point}."
 
 
-def _weigh(point: str, passage: Passage, entailed: float, contradicted: float) -> Judgement:
-    odds = 4 * passage.similarity + 4 * passage.recall + 3 * entailed - 2 * contradicted - 4.6
-    odds += 0.04 * min(count_words(point), 25) if is_statement(point) else 1.2
-    support = float(1 / (1 + np.exp(-odds)))
-    if is_statement(point) and contradicted > 0.8 and passage.match > 0.6:
-        return Judgement("contradicted", min(support, 1 - contradicted))
-    return Judgement("covered" if support >= 0.5 else "missing", support)
+def _weigh(point: str, passage: Passage, entailed: float, neutral: float, denied: float) -> Judgement:
+    """Three logistic rules, their weights rounded from fits to the benchmark's train and dev cases."""
+    # A passage that another point matches better is that point's, whatever words it shares with this one.
+    outmatched = 0.0 if passage.rival is None else min(0.6, max(0.0, passage.rival - passage.match + 0.3))
+    if not is_statement(point):
+        return _by_odds(2 * passage.match + 3.5 * entailed - 4.5 * outmatched - 1.4)
+    # NLI models are sure of a short point, but seldom find every clause of a long one in an excerpt.
+    brevity = max(0.0, 1 - count_words(point) / 20)
+    denial = 1.4 * passage.match - _log(neutral) - 5 * outmatched - 1.5 * brevity - 2.2
+    if denied > max(entailed, 0.35) and denial > 0:
+        return Judgement("contradicted", min(entailed, 1 - denied))
+    taken = max(0.0, (passage.rival or 0) - 0.45) * (1 - entailed)
+    likeness = 2 * passage.similarity + 6.5 * passage.recall - 4.5 * taken
+    return _by_odds(likeness + (0.5 + brevity) * _log(entailed) + entailed - 1.1)
+
+
+def _log(probability: float) -> float:
+    return math.log(probability + 0.003)
+
+
+def _by_odds(log_odds: float) -> Judgement:
+    return Judgement("covered" if log_odds >= 0 else "missing", 1 / (1 + math.exp(-log_odds)))

@@ -3,30 +3,40 @@
 from bisect import bisect_right, insort
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from outwright.checking.search import Passage
 
-_STRAY_COST = 0.15
+_STRAY_COST = 0.1
 """How much better a passage must match to be preferred over one that keeps the order."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Route:
+    at: int
+    total: float
+    passage: Passage | None = None
+    before: "_Route | None" = None
 
 
 def orderly_choices(candidates: Sequence[Sequence[Passage]]) -> list[Passage]:
     """One candidate for each point: its best, unless one nearly as good keeps the points in order."""
-    # For each place at which the ordered points so far may end: their best total, and the choices as a chain.
-    states: dict[int, tuple[float, tuple]] = {0: (0.0, ())}  # type: ignore[type-arg]
+    # Sorted by the place of their last orderly passage; of two, the later is kept only if better.
+    routes = [_Route(0, 0.0)]
     for passages in candidates:
         best = passages[0]
-        reached = {at: (total + best.match - _STRAY_COST, (best, chain)) for at, (total, chain) in states.items()}
+        longer = [_Route(route.at, route.total + best.match - _STRAY_COST, best, route) for route in routes]
         for passage in passages:
-            total, chain = max((s for at, s in states.items() if at <= passage.first), key=lambda s: s[0])
-            if passage.first not in reached or total + passage.match > reached[passage.first][0]:
-                reached[passage.first] = (total + passage.match, (passage, chain))
-        states = reached
-    _, chain = max(states.values(), key=lambda state: state[0])
-    choices = []
-    while chain:
-        passage, chain = chain
-        choices.append(passage)
+            before = routes[bisect_right(routes, passage.peak, key=lambda route: route.at) - 1]
+            longer.append(_Route(passage.peak, before.total + passage.match, passage, before))
+        routes = []
+        for route in sorted(longer, key=lambda route: (route.at, -route.total)):
+            if not routes or route.total > routes[-1].total + 1e-6:
+                routes.append(route)
+    choices, route = [], routes[-1]
+    while route.passage and route.before:
+        choices.append(route.passage)
+        route = route.before
     return choices[::-1]
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from outwright.checking.judge import Verdict
 from outwright.document import Document
-from outwright.errors import InputError
 from outwright.files import StrPath
+from outwright.inputs import one_of
 from outwright.vectors import Vectors
 
 FORMATS = ("text", "json", "html")
@@ -27,6 +27,11 @@ class PointResult:
     """How well the text bears the point out, from 0 to 1."""
     repeats: tuple[tuple[int, int], ...] = ()
     """The offsets of each further telling."""
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """The offsets of its passage and of its repeats."""
+        return [] if self.start is None or self.end is None else [(self.start, self.end), *self.repeats]
 
     @property
     def findings(self) -> list[str]:
@@ -74,6 +79,7 @@ class Report:
 
     def render(self, format: str = "text") -> str:
         """The report as a table for the terminal, as JSON, or as one self-contained HTML page."""
+        one_of("The format", format, FORMATS)
         # The renderers import this module, and two of them are slow to load.
         if format == "text":
             from outwright.checking.table import to_table
@@ -83,9 +89,7 @@ class Report:
             from outwright.checking.page import to_html
 
             return to_html(self)
-        if format == "json":
-            return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
-        raise InputError(f"A report has no format {format!r}. Choose from {', '.join(FORMATS)}.")
+        return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) + "\n"
 
     def plot(self, path: StrPath) -> None:
         """Save the heat map of points against sentences."""

@@ -45,7 +45,9 @@ class Entailer:
     def _pieces(self, premise: str, hypothesis: str) -> list[list[list[int]]]:
         tokenizer = self._encoder.tokenizer
         room = self._encoder.window - tokenizer.num_special_tokens_to_add(True)
-        first, second = (tokenizer.encode(text, add_special_tokens=False).ids for text in (premise, hypothesis))
+        first, second = (
+            tokenizer.encode(text, add_special_tokens=False).ids for text in (premise, hypothesis)
+        )
         opening, border, _, closing = tokenizer.encode("", "").ids
         share = max(1, min(len(second), room // 2))
         step = room - share

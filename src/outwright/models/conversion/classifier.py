@@ -28,7 +28,9 @@ def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
     config = transformers.AutoConfig.from_pretrained(source)
     rows = {label.lower(): row for row, label in config.id2label.items()}
     if config.model_type not in _FAMILIES or set(rows) != set(LABELS):
-        raise UnsupportedError(f"it must be a RoBERTa or XLM-R classifier with the labels {', '.join(LABELS)}")
+        raise UnsupportedError(
+            f"it must be a RoBERTa or XLM-R classifier with the labels {', '.join(LABELS)}"
+        )
     order = [rows[label] for label in LABELS]
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
     samples = [tokenizer(message.content, claim)["input_ids"] for message in CHECK[1::2] for claim in _CLAIMS]
@@ -42,9 +44,12 @@ def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
             "out": model.classifier.out_proj.weight[order].numpy(),
             "out_bias": model.classifier.out_proj.bias[order].numpy(),
         }
-        export(model.base_model, source, target, precision)
+        # Of XLM-R, its converter takes only the whole classifier; of the others, only the encoder.
+        export(model if config.model_type == "xlm-roberta" else model.base_model, source, target, precision)
         engine = ctranslate2.Encoder(str(target))
-        states = np.array([np.asarray(engine.forward_batch([ids]).last_hidden_state)[0, 0].copy() for ids in samples])
+        states = np.array(
+            [np.asarray(engine.forward_batch([ids]).last_hidden_state)[0, 0].copy() for ids in samples]
+        )
         drift = float(np.abs(classify(states, head) - wanted).sum(1).mean() / 2)
         if drift <= MOST_DRIFT:
             np.savez(target / HEAD, **head)
