@@ -1,13 +1,13 @@
-"""ROUGE F1 from 0 to 100, in any script. On ASCII text it equals `rouge_score` with stemming."""
+"""ROUGE F1 from 0 to 100, in any script. On English it equals `rouge_score` with stemming."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
-from outwright.metrics.tokens import plain_tokens
+from outwright.metrics.tokens import languages_of, ngrams, plain_tokens
 
 
 class Rouge(NamedTuple):
@@ -16,15 +16,17 @@ class Rouge(NamedTuple):
     rougeL: float
 
 
-def rouge(prediction: str, reference: str, stem: bool = True) -> Rouge:
-    """The scores of one pair. `stem` applies Porter's English stemmer to ASCII words."""
+def rouge(prediction: str, reference: str, language: str | None = None) -> Rouge:
+    """The scores of one pair, in the reference's language unless one is given. Only English is stemmed."""
+    language = language or languages_of([reference])[0]
     ids: dict[str, int] = {}
     predicted, wanted = (
-        [ids.setdefault(token, len(ids)) for token in _tokens(text, stem)] for text in (prediction, reference)
+        [ids.setdefault(token, len(ids)) for token in _tokens(text, language)]
+        for text in (prediction, reference)
     )
-    total = len(predicted) + len(wanted)
     if not predicted or not wanted:
         return Rouge(0.0, 0.0, 0.0)
+    total = len(predicted) + len(wanted)
     unigrams = (Counter(predicted) & Counter(wanted)).total()
     bigrams = (Counter(ngrams(predicted, 2)) & Counter(ngrams(wanted, 2))).total()
     return Rouge(
@@ -34,18 +36,14 @@ def rouge(prediction: str, reference: str, stem: bool = True) -> Rouge:
     )
 
 
-def ngrams(tokens: Sequence[object], size: int) -> Iterator[tuple[object, ...]]:
-    return zip(*(tokens[start:] for start in range(size)), strict=False)
-
-
-def _tokens(text: str, stem: bool) -> list[str]:
-    tokens = plain_tokens(text)
-    return list(map(_stem, tokens)) if stem else tokens
+def _tokens(text: str, language: str) -> list[str]:
+    tokens = plain_tokens(text, language)
+    return list(map(_stem, tokens)) if language == "en" else tokens
 
 
 @lru_cache(maxsize=200_000)
 def _stem(token: str) -> str:
-    return _porter()(token) if len(token) > 3 and token.isascii() else token
+    return _porter()(token) if len(token) > 3 else token
 
 
 @cache

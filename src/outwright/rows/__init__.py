@@ -1,15 +1,27 @@
 """Tables of rows: JSON Lines, JSON, CSV or Parquet, compressed or not, or a data set on the hub."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from outwright.errors import InputError
-from outwright.files import StrPath, replacing
+from outwright.files import StrPath
 from outwright.reading.source import read_bytes
 from outwright.rows.formats import column_name, parse_rows
 from outwright.rows.hub import HUB_PREFIX, hub_rows
+from outwright.rows.output import write_rows
+
+__all__ = [
+    "Row",
+    "RowSource",
+    "cell_text",
+    "column_name",
+    "columns",
+    "describe_columns",
+    "is_blank",
+    "read_rows",
+    "write_rows",
+]
 
 Row: TypeAlias = dict[str, Any]
 RowSource: TypeAlias = StrPath | Iterable[Mapping[str, Any]]
@@ -41,12 +53,6 @@ def read_rows(source: RowSource, required: Sequence[str] = ()) -> list[Row]:
     if missing := [column for column in required if column_name(column) not in found]:
         raise InputError(f"{name} has no column named {' or '.join(missing)}. {describe_columns(rows)}")
     return rows
-
-
-def write_rows(path: StrPath, rows: Iterable[Mapping[str, Any]]) -> None:
-    """Write `rows` as JSON Lines, whole or not at all."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        file.writelines(f"{json.dumps(row, ensure_ascii=False, default=str)}\n" for row in rows)
 
 
 def columns(rows: Iterable[Row]) -> list[str]:

@@ -1,0 +1,49 @@
+"""Reading a cell that holds an outline."""
+
+import ast
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+
+from outwright.errors import InputError
+from outwright.outlines.parsing import parse_outline
+from outwright.outlines.tree import Node, Outline
+from outwright.rows import Row, cell_text
+from outwright.text.sentences import split_sentences
+
+
+def cell_outline(row: Row, column: str) -> Outline:
+    """A list of points, our JSON, or an outline as typed. It has no nodes if the cell is empty."""
+    value = row.get(column)
+    if isinstance(value, Mapping):
+        return parse_outline(json.dumps(value, default=str))
+    if isinstance(value, str) and value.startswith("['"):
+        # This is how a data frame writes a list into a CSV file.
+        with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
+            value = ast.literal_eval(value)
+    if isinstance(value, list | tuple):
+        return flat_outline([cell_text({column: point}, column) for point in value])
+    text = cell_text(row, column)
+    try:
+        return parse_outline(text)
+    except InputError:
+        # A model's broken JSON still has to be scored.
+        return flat_outline(text.splitlines())
+
+
+def flat_outline(points: list[str]) -> Outline:
+    return Outline(tuple(Node(" ".join(point.split())) for point in points if point.strip()))
+
+
+def claims(outline: Outline) -> list[str]:
+    """What a text has to say to cover `outline`."""
+    return [path[-1].claim for path in outline.points()]
+
+
+def answer_points(answer: str) -> list[str]:
+    """The points of a model's summary, whether it came as a list or as a paragraph."""
+    try:
+        points = claims(parse_outline(answer, from_model=True))
+    except InputError:
+        return []
+    return split_sentences(points[0]) if len(points) == 1 else points
