@@ -1,6 +1,6 @@
 """How often `check` is right about texts with one known fault, and how long it takes.
 
-python benchmarks/check.py DATA [--split dev] [--rows 20] [--nli MODEL] [--cache FOLDER]
+python benchmarks/check.py DATA [--split dev] [--rows 23] [--nli MODEL] [--cache FOLDER]
 python benchmarks/check.py DATA --time
 """
 
@@ -68,7 +68,7 @@ def _figure(texts: list[list[bool]]) -> str:
 
 
 def timing(data: Path, split: str, nli: str) -> None:
-    """Seconds for the five texts nearest to 1,000 words that have 6 points or more, with the models loaded."""
+    """Seconds for the five texts nearest to 1,000 words, against 6 points, with the models loaded."""
     found = [aligned("outlines", row)[:2] for row in load_rows(data, "outlines", split)]
     texts = [(points[:6], "\n\n".join(passages)) for points, passages in found if len(points) >= 6]
     check(["It rains."], "Rain falls.", nli=nli)
@@ -80,7 +80,7 @@ def timing(data: Path, split: str, nli: str) -> None:
     print(f"seconds for 1,000 words and 6 points: {interval(seconds)}")
 
 
-def remember(model: Any, method: str, folder: Path) -> None:
+def remembering(model: Any, method: str, folder: Path) -> shelve.Shelf[Any]:
     """Keep `model`'s answers on disk: a text's cases share most of their sentences and passages."""
     compute = getattr(model, method)
     known = shelve.open(str(folder / model.name.replace("/", "-")))  # noqa: SIM115
@@ -92,13 +92,14 @@ def remember(model: Any, method: str, folder: Path) -> None:
         return np.array([known[repr(item)] for item in inputs])
 
     setattr(model, method, recall)
+    return known
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="test")
-    parser.add_argument("--rows", type=int, default=20, help="texts from each source")
+    parser.add_argument("--rows", type=int, default=23, help="texts from each source")
     parser.add_argument("--nli", default=default_nli("en"))
     parser.add_argument(
         "--cache", type=Path, help="a folder for the models' answers, so that a run can resume"
@@ -108,11 +109,14 @@ def main() -> None:
     if options.time:
         timing(options.data, options.split, options.nli)
         return
-    folder = options.cache or Path(tempfile.mkdtemp())
-    folder.mkdir(parents=True, exist_ok=True)
-    remember(load_embedder("en"), "embed", folder)
-    remember(load_entailer(options.nli), "probabilities", folder)
-    accuracy(options.data, options.split, options.rows, options.nli)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.cache or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        with (
+            remembering(load_embedder("en"), "embed", folder),
+            remembering(load_entailer(options.nli), "probabilities", folder),
+        ):
+            accuracy(options.data, options.split, options.rows, options.nli)
 
 
 if __name__ == "__main__":

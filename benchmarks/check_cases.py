@@ -16,7 +16,8 @@ from outwright.text.sentences import split_sentences
 _AUXILIARY = r"is|are|was|were|will|would|can|could|should|must|(?:has|have|had)(?= (?:been|\w+ed)\b)"
 _VERB = re.compile(
     rf"(?<= )(?<!\bto )(?:(?P<auxiliary>{_AUXILIARY})(?P<negation> not| never)?\b"
-    r"|(?P<verb>(?!(?:years|months|days|times|across|towards) )(?:[a-z]+ed|[a-z]+[^\Wsui]s)(?= (?:the|an?|his|her|their|its|him|them)\b)))"
+    r"|(?P<verb>(?!(?:years|months|days|times|across|towards) )"
+    r"(?:[a-z]+ed|[a-z]+[^\Wsui]s)(?= (?:the|an?|his|her|their|its|him|them)\b)))"
 )
 _SUBORDINATE = re.compile(
     r"\b(?:who|which|that|when|after|if|while|because|as|whose|where|what|than|and)\b|n't", re.I

@@ -26,7 +26,7 @@ _EXAMPLES = (
 )
 _VERDICT = re.compile(r"\b(not (?:\w+ )?)?(covered|missing|contradicted)\b", re.I)
 _ATTEMPTS = ((8, 0.0), (64, 0.3), (256, 0.7))
-"""The token limit and temperature of each try. A model that explains itself needs room to reach its verdict."""
+"""The token limit and temperature of each try. A model that explains itself first needs room."""
 
 
 class ChatJudge:

@@ -11,7 +11,12 @@ from outwright.text.sentences import ends_sentence
 from outwright.text.words import count_words, folded_words, words
 
 _HAN = regex.compile(r"\p{Han}")
-_QUESTION = regex.compile(r"[?？]\W*$|^(?:how|why|what|where|when|who|which) (?!.*,)(?!.*\.$)", regex.I)
+_ONLY_NAMES = regex.compile(
+    r"[?？]\W*$|^(?:how|why|what|where|when|who|which|from) (?!.*,)(?!.*\.$)"
+    r"|^(?:如何|怎样|怎么|为什么|什么是)",
+    regex.I,
+)
+"""Questions, and headings such as "How bread rises" and "From seed to loaf"."""
 _FINITE_VERB = regex.compile(
     r"\b(?:he|she|they|we|is|are|was|were|has|have|had|does|did|would|could|must|should|cannot|says|said"
     r"|\w+n['’]t|(?-i:will|can|may|I(?= \p{Ll})))\b"
@@ -22,7 +27,9 @@ _FINITE_VERB = regex.compile(
     regex.I,
 )
 # "finds key", "Mara repairs boat": English seldom puts a plural straight before another noun.
-_TERSE_VERB = regex.compile(r"(?:\p{L}+ )?\p{L}{2,}[^\Wsuic]s (\p{Ll}+)\b(?<!ing|ed|\bvs|versus)")
+_TERSE_VERB = regex.compile(
+    r"(?:\p{L}+ )?\p{L}{2,}[^\Wsuic]s (\p{Ll}+)\b(?<!ing|ed|\bvs|versus|beyond|behind|inside|outside|near)"
+)
 _LONGEST_TOPIC = 9
 
 
@@ -40,7 +47,7 @@ def terms(text: str, language: str) -> set[str]:
 
 def is_statement(point: str) -> bool:
     """Whether `point` can be true or false, as "Clay holds water." can and "Clay soils" can't."""
-    if _QUESTION.search(point):
+    if _ONLY_NAMES.search(point):
         return False
     if ends_sentence(point):
         return count_words(point) > 1

@@ -54,7 +54,7 @@ class EntailmentJudge:
         if near:
             questions = [(pairs[i][1].excerpt, _hypothesis(pairs[i][0])) for i in near]
             for i, answer in zip(near, load_entailer(self.name).probabilities(questions), strict=True):
-                judgements[i] = _weigh(*pairs[i], *answer.tolist())
+                judgements[i] = _weigh(*pairs[i], answer.tolist())
         return judgements
 
 
@@ -62,20 +62,22 @@ def _hypothesis(point: str) -> str:
     return point if is_statement(point) else f"This text is about {point}."
 
 
-def _weigh(point: str, passage: Passage, entailed: float, neutral: float, denied: float) -> Judgement:
+def _weigh(point: str, passage: Passage, answer: Sequence[float]) -> Judgement:
     """Three logistic rules, their weights rounded from fits to the benchmark's train and dev cases."""
+    entailed, neutral, denied = answer
     # A passage that another point matches better is that point's, whatever words it shares with this one.
     outmatched = 0.0 if passage.rival is None else min(0.6, max(0.0, passage.rival - passage.match + 0.3))
     if not is_statement(point):
         return _by_odds(2 * passage.match + 3.5 * entailed - 4.5 * outmatched - 1.4)
     # NLI models are sure of a short point, but seldom find every clause of a long one in an excerpt.
     brevity = max(0.0, 1 - count_words(point) / 20)
-    denial = 1.4 * passage.match - _log(neutral) - 5 * outmatched - 1.5 * brevity - 2.2
-    if denied > max(entailed, 0.35) and denial > 0:
-        return Judgement("contradicted", min(entailed, 1 - denied))
-    taken = max(0.0, (passage.rival or 0) - 0.45) * (1 - entailed)
-    likeness = 2 * passage.similarity + 6.5 * passage.recall - 4.5 * taken
-    return _by_odds(likeness + (0.5 + brevity) * _log(entailed) + entailed - 1.1)
+    denial = 1.4 * passage.match - _log(neutral) - 5 * outmatched - 1.5 * brevity - 2
+    if denied > 0.25 and denial > 0:
+        return Judgement("contradicted", entailed / 2)
+    # One sentence can tell two points, but then the model is sure of both.
+    taken = max(0.0, (passage.rival or 0) - 0.45) * (1 - entailed**10)
+    likeness = 2 * passage.similarity + 6.5 * passage.recall - 8 * taken
+    return _by_odds(likeness + (0.5 + brevity) * _log(entailed) + entailed - 0.6)
 
 
 def _log(probability: float) -> float:

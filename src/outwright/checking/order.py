@@ -41,7 +41,7 @@ def orderly_choices(candidates: Sequence[Sequence[Passage]]) -> list[Passage]:
 
 
 def out_of_order(places: Sequence[int]) -> list[bool]:
-    """Which places some longest ordered selection leaves out: both of a swapped pair, or the one that moved."""
+    """The places that some longest ordered choice leaves out: both of a swapped pair, or one that moved."""
     ending = _longest_ending_at(places)
     starting = _longest_ending_at([-place for place in reversed(places)])[::-1]
     longest = max(ending, default=0)

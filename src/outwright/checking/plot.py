@@ -92,7 +92,7 @@ def _label_points(axes: Any, report: Report) -> None:
 
 
 def _fonts_for(text: str) -> tuple[list[str], set[str]]:
-    """Installed font families that hold the characters of `text` between them, and the characters left over."""
+    """Installed font families that between them hold the characters of `text`, and those left over."""
     families, lacking = [], {character for character in text if not character.isspace()}
     # The Last Resort font claims every character, and draws boxes.
     fonts = [

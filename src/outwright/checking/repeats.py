@@ -16,8 +16,8 @@ _SURE = 0.95
 
 def find_repeats(
     judge: Judge, index: Index, told: Sequence[tuple[str, Vectors, Passage]]
-) -> list[tuple[Passage, list[Passage]]]:
-    """For each point with its vector and passage: its one telling, and any others."""
+) -> list[list[Passage]]:
+    """For each point with its vector and passage: every telling of it, in the text's order."""
     cores, repeats, doubts = [], [], []
     for number, (point, vector, passage) in enumerate(told):
         search = Search(index, point, vector)
@@ -41,18 +41,6 @@ def find_repeats(
         if judgement.support >= _SURE:
             repeats[number].append(other)
     return [
-        _split(passage, core, others)
+        sorted([core, *others], key=lambda telling: telling.first) if others else [passage]
         for (_, _, passage), core, others in zip(told, cores, repeats, strict=True)
     ]
-
-
-def _split(passage: Passage, core: Passage, repeats: list[Passage]) -> tuple[Passage, list[Passage]]:
-    if not repeats:
-        return passage, []
-    tellings = sorted([core, *repeats], key=lambda telling: telling.first)
-    # The telling that counts is the one at the place chosen for the point, or the first of an unbroken run.
-    place = tellings.index(core)
-    while place and tellings[place - 1].end == tellings[place].first:
-        place -= 1
-    main = tellings[place]
-    return main, [telling for telling in tellings if telling is not main]

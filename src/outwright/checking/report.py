@@ -46,7 +46,7 @@ class PointResult:
 
 @dataclass(frozen=True, slots=True)
 class Scores:
-    """`coverage` and `order` are shares from 0 to 1. The last three are None where there is no pair of points."""
+    """`coverage` and `order` are shares from 0 to 1. A score of pairs is None without a pair of points."""
 
     coverage: float
     order: float | None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from outwright.checking.claims import terms
+from outwright.checking.claims import is_statement, terms
 from outwright.document import Sentence
 from outwright.text.words import count_words
 from outwright.vectors import Vectors, unit
@@ -17,6 +17,7 @@ Scores = NDArray[np.float64]
 _WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16)
 _WORD_COST = 0.0012
 """What a passage must gain, for each word, by being longer."""
+_CROSSING_COST = 0.15
 _EXCERPT_WORDS = 90
 _CONTEXT_WORDS = 55
 _TWIN = 0.95
@@ -53,6 +54,7 @@ class Index:
 
     def __init__(self, sentences: Sequence[Sentence], vectors: Vectors, language: str) -> None:
         self.sentences, self.vectors, self.language = sentences, vectors, language
+        self.total: Vectors = vectors.sum(0)
         self.holders: defaultdict[str, list[int]] = defaultdict(list)
         for number, sentence in enumerate(sentences):
             for term in terms(sentence.plain, language):
@@ -63,6 +65,8 @@ class Index:
             [(first, first + width) for width in _WIDTHS for first in range(count - width + 1)]
         ).T
         self.window_words = self.sums(self.lengths)
+        paragraphs = np.cumsum([sentence.opens_paragraph for sentence in sentences])
+        self.crosses_paragraphs = paragraphs[self.firsts] != paragraphs[self.ends - 1]
         totals = _running_totals(vectors * np.sqrt(self.lengths)[:, None])
         norms = [np.linalg.norm(totals[width:] - totals[:-width], axis=1) for width in _WIDTHS]
         self._norms = np.maximum(np.concatenate(norms), 1e-9)
@@ -73,7 +77,7 @@ class Index:
         return totals[self.ends] - totals[self.firsts]
 
     def window_cosines(self, sentence_cosines: Vectors) -> Scores:
-        """A point's cosine with each window, whose vector is the sum of its sentences', longer ones counting more."""
+        """A point's cosine with each window: the sum of its sentences, longer ones counting more."""
         return self.sums(sentence_cosines * np.sqrt(self.lengths)) / self._norms
 
     def within(self, first: int, end: int) -> NDArray[np.bool_]:
@@ -116,6 +120,9 @@ class Search:
         self._similarity = index.window_cosines(self._cosines)
         self._recall = (index.sums(self._holds) > 0) @ self._weights
         self.match: Scores = self._similarity + 0.7 * self._recall - _WORD_COST * index.window_words
+        if not is_statement(point):
+            # An event can run on into the next paragraph; a topic that does is borrowing from its neighbour.
+            self.match -= _CROSSING_COST * index.crosses_paragraphs
 
     def best(self, count: int, among: NDArray[np.bool_] | None = None) -> list[Passage]:
         """Up to `count` passages that don't overlap, best first. `among` marks the windows allowed."""
