@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from outwright.outlining import grounding
+from outwright.text import lexicon
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from common import load_rows
@@ -29,4 +29,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     listed = "\n".join(common_words(parser.parse_args().data)).encode()
-    Path(grounding.__file__).with_name("common_words.txt.gz").write_bytes(gzip.compress(listed, mtime=0))
+    Path(lexicon.__file__).with_name("common_words.txt.gz").write_bytes(gzip.compress(listed, mtime=0))

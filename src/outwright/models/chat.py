@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import cached_property
 from typing import Any, NoReturn
 
 import jinja2
@@ -59,6 +60,11 @@ class ChatFormat:
 
     def tokens(self, ids: Sequence[int]) -> list[str]:
         return [self._tokenizer.id_to_token(id_) for id_ in ids]
+
+    @cached_property
+    def token_texts(self) -> list[str]:
+        """The text of every token, by id."""
+        return self._tokenizer.decode_batch([[id_] for id_ in range(self._tokenizer.get_vocab_size())])
 
     def count(self, text: str) -> int:
         return len(self._tokenizer.encode(text, add_special_tokens=False))

@@ -4,7 +4,7 @@ import atexit
 import threading
 import weakref
 from collections.abc import Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -76,6 +76,7 @@ class EngineGenerator(LocalGenerator):
             sampling_topp=sampling.top_p,
             sampling_temperature=sampling.temperature or 1,
             repetition_penalty=sampling.repetition_penalty,
+            suppress_sequences=[[token] for token in self._chat.tokens(self._forbidden(sampling))] or None,
             callback=take,
             asynchronous=True,
         )
@@ -92,7 +93,8 @@ class EngineGenerator(LocalGenerator):
 
     def _shared_prefix(self, batch: Sequence[Answer]) -> tuple[list[int], bool]:
         """The opening tokens to read once for the whole batch, and whether to keep them for later batches."""
-        common = list(commonprefix([answer.prompt[:-2] for answer in batch]))  # type: ignore[arg-type]
+        columns = zip(*(answer.prompt[:-2] for answer in batch), strict=False)
+        common = [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
         kept = max((p for p in self._kept_prefixes if common[: len(p)] == p), key=len, default=[])
         if len(batch) == 1:
             return kept, True

@@ -91,6 +91,12 @@ class LocalGenerator(ABC):
                     on_done(answer.index, completion)
         return [completions[index] for index in range(len(requests))]
 
+    def _forbidden(self, sampling: Sampling) -> list[int]:
+        ids = set(self._chat.control_ids).union(self._end_ids) if sampling.endless else set()
+        if sampling.forbid:
+            ids.update(id_ for id_, text in enumerate(self._chat.token_texts) if sampling.forbid(text))
+        return sorted(ids)
+
     def _prepare(self, index: int, request: Request) -> Answer:
         prompt = self._chat.encode(request.messages, request.prefill)
         if self.context and len(prompt) + request.max_tokens > self.context:

@@ -33,7 +33,11 @@ class Sampling:
     temperature: float = 0.0
     top_p: float = 1.0
     repetition_penalty: float = 1.0
-    """For local models only."""
+    """This and the fields below are for local models only."""
+    endless: bool = False
+    """Never end the answer: only `stop` or the token limit does."""
+    forbid: Callable[[str], bool] | None = None
+    """Given the text of a token, whether it must never be chosen."""
 
 
 GREEDY = Sampling()

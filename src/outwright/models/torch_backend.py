@@ -53,6 +53,7 @@ class TransformersGenerator(LocalGenerator):
                 repetition_penalty=1.0,
                 logits_processor=transformers.LogitsProcessorList([penalty]),
                 stopping_criteria=transformers.StoppingCriteriaList([take]),
+                suppress_tokens=self._forbidden(sampling) or None,
                 pad_token_id=padding,
                 **drawing,
             )

@@ -11,13 +11,13 @@ from outwright.partition import best_runs
 from outwright.vectors import unit
 
 # Chosen on development articles. The unit is the scatter of one sentence about its section's topic.
-_SECTION_COST = 1.3
-_UNEVEN_COST = 0.15
-_OPENING_WEIGHT = 0.6
+_SECTION_COST = 2.6
+_UNEVEN_COST = 0.1
+_OPENING_WEIGHT = 0.85
 _SHRINKAGE = 1.0
 _MID_PARAGRAPH_COST = 4.0
 _MID_THOUGHT_COST = 3.0
-_LONE_CHILD_COST = 1.5
+_LONE_CHILD_COST = 2.5
 _FEWEST_CANDIDATES, _CANDIDATES_PER_SECTION = 300, 10
 
 
@@ -36,8 +36,12 @@ class Boundaries:
         if passages.language == "en":
             self._opening_costs -= _OPENING_WEIGHT * opening_odds(vectors, words)
 
-    def cut(self, fewest: int, most: int) -> list[range]:
-        """The best `fewest` to `most` sections, as far as there are sentences for them."""
+    def cut(self, count: int) -> list[range]:
+        """The best division into about `count` sections."""
+        paragraphs = sum(self._passages.sentences[index].opens_paragraph for index in self._span)
+        # Without the author's paragraphs to choose among, only the clearer turns can be trusted.
+        fewest = max(min(count, 6), round(count * (1 if paragraphs > count else 0.75)))
+        most = round(count * 1.25)
         expected = (fewest + most) / 2
         costs = self._opening_costs + self._layout_costs(self._offsets[-1] / expected)
         # Only the likeliest opening of each stretch is tried, which keeps a book's cost linear.

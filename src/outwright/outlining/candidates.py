@@ -9,9 +9,9 @@ from outwright.text.words import WORD
 
 _CLAUSE = regex.compile(r"[^\p{L}\p{N}\p{M} '’.-]+|\.(?!\w)|\s-+\s")
 _JAPANESE = regex.compile(r"[\p{Han}\p{Katakana}ーA-Za-z]{2,12}(?:の[\p{Han}\p{Katakana}ー]{2,8})?")
-_LINKS = frozenset("of de del la du des der di della da do van von und y et e".split())
+_LINKS = frozenset(["of", "de", "del", "la", "du", "des", "der", "di", "della", "da", "do", "van", "von", "und", "y", "et", "e"])
 _ARTICLES = frozenset(
-    "the a an el la los las un una del al le les une du des il lo gli della o os as um uma do da het een de".split()
+    ["the", "a", "an", "el", "la", "los", "las", "un", "una", "del", "al", "le", "les", "une", "du", "des", "il", "lo", "gli", "della", "o", "os", "as", "um", "uma", "do", "da", "het", "een", "de"]
 )
 _CHINESE_NOUNS = ("n", "vn", "an", "j", "l", "eng")
 _CHINESE_LETTERS = range(2, 15)
@@ -61,7 +61,11 @@ def _chinese(sentence: str) -> Iterator[tuple[str, float]]:
         tag.startswith(_CHINESE_NOUNS) and word not in stop and word[0].isalpha() for word, tag in tagged
     ]
     for first, (word, tag) in enumerate(tagged):
-        if not is_noun[first] and not (tag in ("v", "a", "b") and len(word) > 1 and word not in stop):
+        # A verb can lead a heading, as in 安装系统, but not one that is part of a longer verb phrase.
+        leads = tag in ("v", "a", "b") and len(word) > 1 and word not in stop
+        if not is_noun[first] and not (
+            leads and (first == 0 or tagged[first - 1][1] not in ("n", "r", "nr"))
+        ):
             continue
         for last in range(first, min(first + 7, len(tagged))):
             if last > first and not is_noun[last] and tagged[last][0] not in ("的", " "):
@@ -70,4 +74,4 @@ def _chinese(sentence: str) -> Iterator[tuple[str, float]]:
             if is_noun[last] and len(WORD.findall(phrase)) in _CHINESE_LETTERS and not phrase.isascii():
                 opens = first == 0 or not is_noun[first - 1]
                 closes = last + 1 == len(tagged) or not is_noun[last + 1]
-                yield phrase, 0.4 * opens + 0.4 * closes + 0.2 * is_noun[first]
+                yield phrase, 0.3 * opens + 0.4 * closes + 0.3 * is_noun[first]

@@ -6,7 +6,7 @@ from outwright.outlining.passages import Passages
 from outwright.text.words import WORD
 from outwright.vectors import unit
 
-DIGEST_WORDS = 60
+DIGEST_WORDS = 54
 _OPENING_BONUS = 0.2
 _IDEAL_WORDS = 22
 
@@ -34,8 +34,10 @@ def digest(passages: Passages, span: range, words: int = DIGEST_WORDS, skip: int
     for index in ranked[skip:] + ranked[:skip]:
         if room < 5:
             break
-        pieces[index] = first_words(passages.sentences[index].plain, round(room / passages.scale))
-        room -= float(passages.words[index])
+        # No one sentence may crowd out the rest of the section.
+        share = min(room, words / 2) if len(ranked) > 1 else room
+        pieces[index] = first_words(passages.sentences[index].plain, round(share / passages.scale))
+        room -= min(share, float(passages.words[index]))
     return " ".join(" ".join(pieces[index] for index in sorted(pieces)).split())
 
 

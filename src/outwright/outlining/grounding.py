@@ -1,30 +1,22 @@
 """Whether a heading or point names anyone or anything, or gives any number, that the document doesn't."""
 
-import gzip
 from collections import Counter
-from functools import cache, cached_property
-from importlib.resources import files
+from functools import cached_property
 
 import regex
 
 from outwright.document import Document
+from outwright.text.lexicon import common_words
 
 _TOKEN = regex.compile(r"\d+(?:[.,]\d+)*|[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\p{M}]*")
 _NUMBER_WORDS = {
     word: str(value)
     for value, word in enumerate(
-        "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split(), 2
+        ["two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen"], 2
     )
 } | dict.fromkeys(
-    "twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion".split(), ""
+    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety", "hundred", "thousand", "million", "billion"], ""
 )
-
-
-@cache
-def common_words() -> frozenset[str]:
-    """English words that are not names. `recipes/common_words.py` rebuilds the list."""
-    packed = files(__package__).joinpath("common_words.txt.gz").read_bytes()
-    return frozenset(gzip.decompress(packed).decode().split())
 
 
 class Vocabulary:

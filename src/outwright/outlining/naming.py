@@ -15,7 +15,7 @@ from outwright.prompts.outlining import Naming, answer_label, naming_messages
 from outwright.text.words import count_words, stems
 
 _SERVER_DIGEST_WORDS = 300
-_DIGEST_TOKENS = {"objective": 64, "literary": 64, "point": 110}
+_DIGEST_TOKENS = {"objective": 64, "literary": 64, "point": 120}
 """A local model's batch is fastest when its prompts are equally long, so digests are fitted to these."""
 _ANSWER_TOKENS = {"objective": 14, "literary": 16, "point": 48}
 _ATTEMPTS = {"objective": 2, "literary": 4}

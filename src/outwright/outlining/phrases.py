@@ -58,8 +58,8 @@ def _proposals(passages: Passages, span: range) -> Iterator[str]:
     for phrase in phrases:
         if count_words(phrase) * passages.scale < _FULL_HEADING:
             # One or two words rarely say what a section is about, so a second topic joins them.
-            for other in phrases[:8]:
-                joined = phrase + _JOINERS.get(language, ", ") + other
+            for other in (p for p in phrases[:8] if count_words(p) * passages.scale <= 4):
+                joined = _spaced_out(phrase + _JOINERS.get(language, ", ") + other)
                 fits = count_words(joined) * passages.scale <= LONGEST_HEADING - 2
                 repeats = (
                     stems(phrase, language) & stems(other, language)
@@ -75,6 +75,11 @@ def _proposals(passages: Passages, span: range) -> Iterator[str]:
     # Only a text that repeats itself gets this far. A letter tells its sections apart without adding a number.
     for number in count(2):
         yield f"{opening} ({_letters(number)})"
+
+
+def _spaced_out(text: str) -> str:
+    """Chinese is set with a space on either side of a Latin word."""
+    return regex.sub(r"(?<=[A-Za-z\d])(?=与)|(?<=与)(?=[A-Za-z\d])", " ", text)
 
 
 def _letters(number: int) -> str:

@@ -5,7 +5,7 @@ import regex
 from outwright.outlining.grounding import Vocabulary, capitalised
 from outwright.outlining.passages import Passages
 from outwright.prompts.outlining import EXAMPLES
-from outwright.text.language import detect_language
+from outwright.text.language import detect_language, stop_words
 from outwright.text.sentences import ends_sentence, split_sentences
 from outwright.text.words import count_words, folded_words, stems
 
@@ -23,7 +23,12 @@ _CLAUSE = regex.compile(
     r"[:;,：，(]\s*(?!\d)|\s[-–—]\s|\s(?=(?:and (?:its|their|his|her)|which|including)\b)"
 )
 _DANGLING = frozenset(
-    "a an the and or but of to in on at for with from by as that which is are was were its their his her".split()
+    ["a", "an", "the", "and", "or", "but", "of", "to", "in", "on", "at", "for", "with", "from", "by", "as", "that", "which", "is", "are", "was", "were", "its", "their", "his", "her"]
+)
+_PADDING = regex.compile(
+    r"^(?:the|an?) (?:(?:role|significance|impact|importance|concept|process|experience|description|"
+    r"overview|nature) of (?!.*\b(?:in|on|for|to|as)\b)(?:the )?|(?=(?:role|significance|impact|importance) of ))",
+    regex.I,
 )
 _QUOTED = regex.compile(r"""["“'‘「《](.*)["”'’」》]""")
 _EXAMPLES = {frozenset(stems(answer)) for _, answers in EXAMPLES for answer in answers.values()}
@@ -52,6 +57,7 @@ class Rules:
     def heading(self, answer: str, span: range, truncated: bool = False) -> str | None:
         """The model's answer as a heading, or None if it can't be one."""
         text = _unwrapped(answer).rstrip(".。,;:， ")
+        text = _PADDING.sub("", text)
         if truncated or self._size(text) > LONGEST_HEADING:
             # What comes before the first pause is often a whole heading.
             text, *rest = _CLAUSE.split(text, maxsplit=1)
@@ -81,11 +87,13 @@ class Rules:
 
     def _is_whole(self, text: str) -> bool:
         words = folded_words(text)
+        telling = [word for word in words if word not in stop_words(self._language)]
         pairs = list(zip(words, words[1:], strict=False))
         return (
             any(letter.isalpha() for letter in text)
             and self._size(text) <= LONGEST_HEADING
             and len(set(pairs)) == len(pairs)
+            and (self._passages.scale < 1 or len(set(telling)) == len(telling))
             and not (self._language == "en" and words[-1] in _DANGLING)
             and not _CHATTER.search(text)
             and text.count('"') % 2 == 0

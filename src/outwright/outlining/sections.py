@@ -45,7 +45,7 @@ def find_sections(passages: Passages, detail: Detail, use_headings: bool = True)
     levels = 3 if total >= _BOOK_WORDS else 2
     depth = {"concise": 1, "moderate": levels, "comprehensive": math.inf}[detail]
     # Sections grow with the square root of the text: about 130 words in 800, and 2,000 in 200,000.
-    usual = max(_SHORTEST_SECTION, min(4.5 * math.sqrt(total), total / 6))
+    usual = max(_SHORTEST_SECTION, min(4.5 * math.sqrt(total), total / 7))
     headings = passages.document.headings if use_headings else ()
     if not headings:
         return _pruned(_unheaded(passages, everything, usual, levels), depth)
@@ -60,7 +60,7 @@ def find_sections(passages: Passages, detail: Detail, use_headings: bool = True)
     long = [section for section in _above(sections, depth) if _parts(passages, section, usual) > 1]
     passages.prepare([_own_span(section) for section in long])
     for section in long:
-        parts = _leaves(Boundaries(passages, _own_span(section)), _parts(passages, section, usual))
+        parts = Boundaries(passages, _own_span(section)).cut(_parts(passages, section, usual))
         section.children[:0] = [new_section(passages, part) for part in parts]
     return _pruned(sections, depth)
 
@@ -116,16 +116,12 @@ def _unheaded(passages: Passages, span: range, usual: float, levels: int) -> lis
     if count < 2:
         return [Section(span, 0)]
     boundaries = Boundaries(passages, span)
-    leaves = _leaves(boundaries, count)
+    leaves = boundaries.cut(count)
     if levels == 3:
         fewest = max(8, round(math.sqrt(len(leaves))))
         return _nested(passages, boundaries, leaves, (fewest, fewest + 2), levels)
     most = min(8, len(leaves) // 2)
     return _nested(passages, boundaries, leaves, (min(most, max(3, round(len(leaves) / 4))), most), levels)
-
-
-def _leaves(boundaries: Boundaries, count: int) -> list[range]:
-    return boundaries.cut(max(min(count, 6), round(count * 0.75)), round(count * 1.25))
 
 
 def _nested(
