@@ -15,7 +15,8 @@ _PHONE_FORMS = {
     "with a trunk 0": rf"(?!\d\d[./-]\d\d[./-]\d{{4}})0[1-9]\d{{0,3}}(?:{_GAP}|/|\d)(?:{_GAP}?\d){{6,8}}",
     "Chinese mobile": rf"1[3-9]\d{_GAP}?\d{{4}}{_GAP}?\d{{4}}",
 }
-_PHONE = regex.compile(rf"(?<![\dA-Za-z$€£¥/=]|\d[.,-])(?:{'|'.join(_PHONE_FORMS.values())})(?!\d|[.,-]\d)")
+_IN_ANOTHER_NUMBER = r"[\dA-Za-z$€£¥/=]|\d[.,-]|ISBN(?:-1[03])?:? ?"
+_PHONE = regex.compile(rf"(?<!{_IN_ANOTHER_NUMBER})(?:{'|'.join(_PHONE_FORMS.values())})(?!\d|[.,-]\d)")
 _LEAST_DIGITS = 9
 
 

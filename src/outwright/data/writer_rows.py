@@ -13,6 +13,7 @@ from outwright.data.sources import OUTLINE_COLUMNS, Record
 from outwright.data.tokens import PAPER_TOKENIZER, count_tokens
 from outwright.document import Document
 from outwright.errors import InputError
+from outwright.metrics.following import copy_rate
 from outwright.prompts.teacher import summary_request
 from outwright.rows import RowSource, column_name, columns, describe_columns
 from outwright.rows.outlines import answer_points, cell_outline, claims
@@ -23,6 +24,7 @@ OPENING_WORDS = 8
 MIN_WORDS, MAX_SENTENCES, MAX_TOKENS = 64, 40, 1024
 _FORUM_TAG = re.compile(r"^\s*\[ ?[A-Za-z]{2} ?\]\s*")
 _WORDS_PER_POINT = 100
+_COPIED = "outlines mostly copied from their text, which teaches pasting: try a larger teacher"
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +123,7 @@ def _build(
                 item.failure = answer
             else:
                 add_row(item, answer, build.teacher.label)
+                item.changes[_COPIED] += copy_rate(answer, item.content.text) > 50
     return build.finish(items)
 
 

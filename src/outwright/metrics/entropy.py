@@ -1,6 +1,7 @@
 """OTE, outline token entropy (Li et al., Findings of ACL 2025, Eq. 12): an outline's surprise."""
 
 import copy
+import inspect
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -51,6 +52,9 @@ class EntropyModel:
             raise ModelError(f"Can't use {name} for OTE: {str(error)[:300]}") from error
         description = describe(folder, self._model, tokenizer)
         self.chat = ChatFormat(tokenizer.backend_tokenizer, description)
+        # transformers is renaming this argument, and a model ignores the name that it doesn't know.
+        is_renamed = "cache" in inspect.signature(self._model.forward).parameters
+        self._cache_name = "cache" if is_renamed else "past_key_values"
         self.context: int | None = description["context"]
 
     @torch.inference_mode()
@@ -67,8 +71,8 @@ class EntropyModel:
                 values.append(None)
                 continue
             if cache is None:
-                cache = self._model(ids[:, :shared], use_cache=True, logits_to_keep=1).past_key_values
-            logits = self._model(ids[:, shared:-1], past_key_values=copy.deepcopy(cache)).logits[0]
+                cache = self._model(ids[:, :shared], use_cache=True, logits_to_keep=1)[self._cache_name]
+            logits = self._model(ids[:, shared:-1], **{self._cache_name: copy.deepcopy(cache)}).logits[0]
             count = max(1, ids.shape[1] - len(prompt))
             values.append(float(torch.nn.functional.cross_entropy(logits[-count:], ids[0, -count:])))
         return values

@@ -34,6 +34,7 @@ def summary_request(text: str, count: int, language: str) -> Request:
     tongue = "" if language == "en" else f" Answer in {language_name(language)}."
     prompt = (
         f"Text:\n{text}\n\nSum up the text above as a numbered list of exactly {count} "
-        f"sentence{'s' * (count > 1)}, in the order of the text. Give only the list.{tongue}"
+        f"sentence{'s' * (count > 1)}, in your own words and in order, from its beginning to its end. "
+        f"Give only the list.{tongue}"
     )
     return Request((Message("user", prompt),), _POINT_TOKENS * (count + 1) * (1 if language == "en" else 2))

@@ -124,17 +124,15 @@ def _records(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[
 
 def _header(text: str, required: set[str]) -> tuple[str, int]:
     """The delimiter, and the line of the header, which may come after a title."""
-
-    def merit(line: int, cells: list[str]) -> tuple[int, bool, int, int]:
-        names = {column_name(cell) for cell in cells} - {""}
-        named = sum(name.replace("-", "_").isidentifier() for name in names)
-        return len(names & required), named == len(names) > 1, -line, named
-
-    candidates = [
-        (merit(line, cells), delimiter, line)
-        for delimiter in _DELIMITERS
-        for line, cells in islice(_records(text[:1_000_000], delimiter), _HEADER_SEARCH)
-    ]
+    candidates = []
+    for delimiter in _DELIMITERS:
+        records = list(islice(_records(text[:1_000_000], delimiter), _HEADER_SEARCH))
+        for place, (line, cells) in enumerate(records):
+            names = {column_name(cell) for cell in cells} - {""}
+            named = sum(name.replace("-", "_").isidentifier() for name in names)
+            agreeing = [len(later) == len(cells) for _, later in records[place + 1 :]]
+            is_likely = len(names) > 1 and 2 * named >= len(names) and 2 * sum(agreeing) > len(agreeing)
+            candidates.append(((len(names & required), is_likely, -line, named), delimiter, line))
     _, delimiter, line = max(candidates, key=lambda candidate: candidate[0], default=(None, ",", 1))
     return delimiter, line
 
