@@ -51,6 +51,8 @@ FORMS = {
     "bzip2": bz2.compress(LINES),
     "zstandard": pyarrow.compress(LINES, "zstd", asbytes=True),
     "zip": zipped("rows.jsonl"),
+    "commented": b"# Exported on Monday\n" + LINES,
+    "fenced": f"```csv\n{CSV}```\n",
     "csv": CSV,
     "excel": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
     "utf-16": CSV.encode("utf-16"),

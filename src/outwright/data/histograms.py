@@ -17,7 +17,13 @@ def save_histograms(statistics: Statistics, path: StrPath) -> None:
     for title, groups in statistics.tables.items():
         for label, rows in groups.items():
             for name, values in series(rows).items():
-                charts.setdefault(f"{title}: {name.replace('_', ' ')}", {})[label] = values
+                chart = charts.setdefault(f"{title}: {name.replace('_', ' ')}", {})
+                chart[label] = values
+    # Every style and detail shares its articles, and one line says so better than six on top of each other.
+    for chart in charts.values():
+        if len({tuple(values) for values in chart.values()}) == 1:
+            for label in list(chart)[1:]:
+                del chart[label]
     categories = statistics.counts.get("category")
     with panels(path, len(charts) + bool(categories), 2.8, "Share of each group's rows, in percent") as axes:
         for (title, by_group), panel in zip(charts.items(), axes, strict=False):
@@ -26,8 +32,12 @@ def save_histograms(statistics: Statistics, path: StrPath) -> None:
         if categories:
             names, counts = zip(*reversed(categories.most_common(_CATEGORIES)), strict=True)
             shares = 100 * np.array(counts) / categories.total()
-            axes[-1].barh(range(len(names)), shares, tick_label=[name[-24:] for name in names])
+            axes[-1].barh(range(len(names)), shares, tick_label=[_short(name) for name in names])
             axes[-1].set_title("Largest categories")
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= 28 else f"{label[:13]}…{label[-14:]}"
 
 
 def _draw(panel: Any, groups: dict[str, list[float]]) -> None:
@@ -35,10 +45,10 @@ def _draw(panel: Any, groups: dict[str, list[float]]) -> None:
     low, high = everything.min(), everything.max()
     if high - low < 2 * _BINS and (everything % 1 == 0).all():
         edges = np.arange(low - 0.5, high + 1)
-    elif low > 0 and high > 20 * low:
+    elif low > 0 and high > 6 * low:
         edges = np.geomspace(low, high, _BINS + 1)
         panel.set_xscale("log")
-        panel.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
         panel.xaxis.set_major_formatter(ScalarFormatter())
         panel.xaxis.set_minor_formatter(NullFormatter())
     else:
@@ -46,7 +56,7 @@ def _draw(panel: Any, groups: dict[str, list[float]]) -> None:
     for place, (label, values) in enumerate(groups.items()):
         shares = 100 * np.histogram(values, edges)[0] / len(values)
         # Groups often coincide, as the two styles do in their number of headings.
-        panel.stairs(shares, edges, label=label[-30:], linewidth=1.4, linestyle=("-", "--")[place % 2])
+        panel.stairs(shares, edges, label=_short(label), linewidth=1.4, linestyle=("-", "--")[place % 2])
     if 1 < len(groups) <= _LEGEND:
-        panel.set_ylim(top=panel.get_ylim()[1] * (1 + 0.09 * len(groups)))
+        panel.set_ylim(top=panel.get_ylim()[1] * (1 + 0.13 * len(groups)))
         panel.legend(fontsize=7, frameon=False, loc="upper right")

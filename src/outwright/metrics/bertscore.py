@@ -70,15 +70,14 @@ class BertScorer:
         # `bert_score` asks for this space, and got it until transformers 5. Published figures include it.
         self._lead = " " if isinstance(self._tokenizer, transformers.RobertaTokenizer) else ""
 
-    @torch.inference_mode()
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         """The F1, from 0 to 100, of each prediction and reference."""
         # Sorted, so that a reference shared by two systems is read once.
         todo = sorted(
             {pair for pair in pairs if all(map(str.strip, pair))}, key=lambda p: (len(p[1]), p[::-1])
         )
-        scores = {}
-        with progress_bar("BERTScore", len(todo), "pairs") as bar:
+        scores: dict[tuple[str, str], float] = {}
+        with progress_bar("BERTScore", len(todo), "pairs") as bar, torch.inference_mode():
             for chunk in _chunks(todo):
                 vectors = self._vectors(list(dict.fromkeys(text for pair in chunk for text in pair)))
                 scores |= {pair: _f1(vectors[pair[0]], vectors[pair[1]]) for pair in chunk}

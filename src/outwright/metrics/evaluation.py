@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 import numpy as np
+from numpy.typing import NDArray
 
 from outwright.errors import InputError
 from outwright.metrics.catalog import GAMEABLE, METRICS, default_metrics, resolve
-from outwright.metrics.measures import Measure
+from outwright.metrics.measures import Array, Measure
 from outwright.metrics.resampling import bootstrap, by_cluster, difference, permutation_p
 from outwright.metrics.results import Difference, Evaluation, Group, Score
 from outwright.metrics.samples import Sample, Settings, set_languages
@@ -20,6 +21,7 @@ from outwright.rows import RowSource, column_name, columns, read_rows
 from outwright.text.language import language_name
 
 MAX_GROUPS = 200
+_Estimate = tuple[float | None, float | None, float | None]
 
 
 def evaluate(
@@ -109,14 +111,16 @@ class _Scorer:
                 )
             if self._systems == 2:
                 differences[name] = self._compare(measure, tables, rows)
-        return Group(values, len(indices), *scores, differences)
+        return Group(values, len(indices), scores[0], scores[1], differences)
 
-    def _estimate(self, measure: Measure, table: np.ndarray, rows: np.ndarray) -> Sequence[float | None]:
+    def _estimate(self, measure: Measure, table: Array, rows: NDArray[np.int_]) -> _Estimate:
         return (
-            bootstrap(self._summed(table, rows), measure.combine, *self._draws) if len(rows) else [None] * 3
+            bootstrap(self._summed(table, rows), measure.combine, *self._draws)
+            if len(rows)
+            else (None, None, None)
         )
 
-    def _compare(self, measure: Measure, tables: list[np.ndarray], rows: np.ndarray) -> Difference:
+    def _compare(self, measure: Measure, tables: list[Array], rows: NDArray[np.int_]) -> Difference:
         both = tables[0].any(1) & tables[1].any(1)
         if not both.any():
             return Difference(None, None, None, None, 0)
@@ -124,7 +128,7 @@ class _Scorer:
         estimate = bootstrap(pairs, difference(measure.combine), *self._draws)
         return Difference(*estimate, permutation_p(pairs, measure.combine, *self._draws), int(both.sum()))
 
-    def _summed(self, table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def _summed(self, table: Array, rows: NDArray[np.int_]) -> Array:
         return by_cluster(table, [self._clusters[row] for row in rows])
 
 

@@ -34,7 +34,7 @@ def _token_signature(samples: Sequence[Sample]) -> str:
 
 
 def measure_bleu(samples: Sequence[Sample], _: Settings) -> dict[str, Measure]:
-    from sacrebleu.metrics import BLEU
+    from sacrebleu.metrics.bleu import BLEU
 
     tokenizers = [_BLEU_TOKENIZERS.get(sample.language, "13a") for sample in samples]
     scorers = {name: BLEU(tokenize=name, force=True) for name in set(tokenizers)}

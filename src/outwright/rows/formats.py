@@ -18,6 +18,8 @@ from outwright.reading import source
 _DELIMITERS = ",;\t|"
 _HEADER_SEARCH = 20
 """How many rows may come before a CSV file's header."""
+_FENCED = re.compile(r"\s*+```\w*+\n(.*\n)```\s*+", re.DOTALL)
+_JSON_START = re.compile(r"(?:\s*+(?:#|//).*+)*+\s*+(?=[{\[])")
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -30,8 +32,11 @@ def parse_rows(data: bytes, name: str, required: Sequence[str] = ()) -> list[Any
     if data.startswith(b"PAR1"):
         return _parquet(data, name)
     text = source.decode(data, name) if data else ""
-    if text.lstrip().startswith(("{", "[")):
-        return _json(text, name)
+    if fenced := _FENCED.fullmatch(text):
+        text = "\n" + fenced[1]
+    if start := _JSON_START.match(text):
+        # Comments give way to blank lines, so that an error names the right line.
+        return _json("\n" * start[0].count("\n") + text[start.end() :], name)
     return _csv(text, name, {column_name(column) for column in required})
 
 
