@@ -36,8 +36,15 @@ def test_three_levels_from_the_authors_tree():
     assert concise["article"] == "\n\n".join(p for p in article(0).strip().split("\n\n") if p[0] != "#")
 
 
-def test_a_table_of_contents_does_not_give_the_outline_away():
-    contents = "# Growing\n\n## Contents\n\n- [Soil](#soil)\n  - [Clay](#clay)\n- [Water](#water)\n"
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "## Contents\n\n- [Soil](#soil)\n  - [Clay](#clay)\n- [Water](#water)",
+        "```\n1 Soil . . 1\n1.1 Clay . . 2\n2 Water . . 4\n```",
+    ],
+)
+def test_a_table_of_contents_does_not_give_the_outline_away(listing):
+    contents = f"# Growing\n\n{listing}\n"
     text = article(0).replace("# Growing\n", contents) + "\n## References\n"
     assert build_detail([{"id": "a0", "text": text}]).rows == build_detail(articles(1)).rows
 

@@ -96,16 +96,22 @@ def _without_contents(document: Document) -> list[int]:
     keys = {heading_key(heading.text) for heading in document.headings} - {""}
     digitless = {key.strip("0123456789") for key in keys} - {""}
 
-    def repeats_heading(sentence: Sentence) -> bool:
-        key = heading_key(sentence.plain)
-        return sentence.opens_paragraph and (key in keys or key.strip("0123456789") in digitless)
+    def is_heading(line: str) -> bool:
+        key = heading_key(line)
+        return key in keys or key.strip("0123456789") in digitless
 
-    repeats = [False, *map(repeats_heading, document.sentences), False]
+    def lists_headings(sentence: Sentence) -> bool:
+        """A PDF's contents come as one block."""
+        lines = list(filter(str.strip, document.text[sentence.start : sentence.end].splitlines()))
+        return len(lines) > 2 and 2 * sum(map(is_heading, lines)) > len(lines)
+
+    repeats = [False, *(s.opens_paragraph and is_heading(s.plain) for s in document.sentences), False]
     return [
         index
         for index, sentence in enumerate(document.sentences)
         if not (repeats[index + 1] and (repeats[index] or repeats[index + 2]))
         and not (repeats[index + 2 : index + 4] == [True, True] and names_contents(sentence.plain))
+        and not lists_headings(sentence)
     ]
 
 
