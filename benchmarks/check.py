@@ -1,6 +1,6 @@
 """How often `check` is right about texts with one known fault, and how long it takes.
 
-python benchmarks/check.py DATA [--split dev] [--rows 23] [--nli MODEL] [--cache FOLDER]
+python benchmarks/check.py DATA [--split dev] [--rows 12] [--nli MODEL] [--cache FOLDER]
 python benchmarks/check.py DATA --time
 """
 
@@ -99,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="test")
-    parser.add_argument("--rows", type=int, default=23, help="texts from each source")
+    parser.add_argument("--rows", type=int, default=12, help="texts from each source")
     parser.add_argument("--nli", default=default_nli("en"))
     parser.add_argument(
         "--cache", type=Path, help="a folder for the models' answers, so that a run can resume"

@@ -48,7 +48,7 @@ def save_heat_map(report: Report, path: StrPath) -> None:
         extent=extent,
         interpolation="nearest",
     )
-    figure.colorbar(image, label="Cosine similarity", pad=0.015)
+    figure.colorbar(image, label="Cosine similarity", pad=0.015, fraction=0.025, aspect=30)
     _box_passages(axes, report)
     if count <= _MOST_LABELS:
         _label_points(axes, report)

@@ -23,7 +23,6 @@ _CLAIMS = (
 )
 
 
-@torch.no_grad()
 def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
     config = transformers.AutoConfig.from_pretrained(source)
     rows = {label.lower(): row for row, label in config.id2label.items()}
@@ -36,6 +35,7 @@ def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
     samples = [tokenizer(message.content, claim)["input_ids"] for message in CHECK[1::2] for claim in _CLAIMS]
     for precision in ("int8", "float32"):
         model = transformers.AutoModelForSequenceClassification.from_pretrained(source, dtype=torch.float32)
+        model.requires_grad_(False)
         wanted = np.array([model(torch.tensor([ids])).logits[0, order].softmax(0).numpy() for ids in samples])
         # The engine runs the encoder; the two small layers above it stay in float.
         head = {
