@@ -11,10 +11,15 @@ if TYPE_CHECKING:
     from outwright.outlines.bookmarks import write_bookmarks
     from outwright.outlines.tree import Node, Outline
     from outwright.outlining import outline
+    from outwright.prompts.attributes import Attribute
     from outwright.reading import read_document
+    from outwright.training.folder import Training
+    from outwright.training.losses import tkpo_loss
+    from outwright.training.outliner import train_outliner
     from outwright.writing import Draft, write
 
 __all__ = [
+    "Attribute",
     "ContextError",
     "Document",
     "Draft",
@@ -24,10 +29,13 @@ __all__ = [
     "Outline",
     "OutwrightError",
     "Report",
+    "Training",
     "check",
     "outline",
     "read_document",
     "read_outline",
+    "tkpo_loss",
+    "train_outliner",
     "write",
     "write_bookmarks",
 ]
@@ -41,7 +49,11 @@ _HOMES = {
     "outlines.bookmarks": ("write_bookmarks",),
     "outlines.tree": ("Node", "Outline"),
     "outlining": ("outline",),
+    "prompts.attributes": ("Attribute",),
     "reading": ("read_document",),
+    "training.folder": ("Training",),
+    "training.losses": ("tkpo_loss",),
+    "training.outliner": ("train_outliner",),
     "writing": ("Draft", "write"),
 }
 

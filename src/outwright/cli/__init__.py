@@ -16,6 +16,7 @@ _COMMANDS = {
     "check": "Check a text against an outline.",
     "eval": "Score predictions, with intervals.",
     "data": "Build training rows from documents.",
+    "train": "Fine-tune a model on your own rows.",
 }
 
 

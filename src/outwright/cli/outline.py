@@ -1,7 +1,7 @@
 """`outwright outline`"""
 
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
@@ -9,18 +9,24 @@ from outwright.cli.options import emit, model_options, output_option
 from outwright.errors import InputError
 from outwright.files import check_output
 from outwright.outlines.formats import FORMATS, check_format
-from outwright.outlines.tree import Detail, Style
 
 
 @click.command("outline")
 @click.argument("file")
-@click.option("--detail", type=click.Choice(get_args(Detail)), default="moderate", help="How far down to go.")
-@click.option("--style", type=click.Choice(get_args(Style)), default="objective", help="The headings' voice.")
+@click.option(
+    "--detail",
+    metavar="[concise|moderate|comprehensive]",
+    help="How far down to go. A trained model may know others.  [default: moderate]",
+)
+@click.option(
+    "--style",
+    metavar="[objective|literary]",
+    help="The headings' voice. A trained model may know others.  [default: objective]",
+)
 @click.option(
     "--method",
     type=click.Choice(["anchored", "direct"]),
-    default="anchored",
-    help="Find sections and name each, or ask a large model for the whole outline.",
+    help="Find sections and name each, or ask for the whole outline.  [default: anchored, or as trained]",
 )
 @click.option("--ignore-headings", is_flag=True, help="Find sections afresh, without the author's headings.")
 @click.option("--format", "form", type=click.Choice(list(FORMATS)), default="md", help="What to print.")
@@ -29,6 +35,12 @@ from outwright.outlines.tree import Detail, Style
 )
 @output_option
 @model_options
+@click.option(
+    "--decoding",
+    type=click.Choice(["preadd", "fudge", "dexperts"]),
+    help="Steer a local model towards the detail and style. A guide's folder as --model implies its own.",
+)
+@click.option("--strength", type=float, help="How hard to steer.  [default: 2 for preadd, otherwise 1]")
 def command(file: str, form: str, bookmarks: Path | None, output: Path | None, **options: Any) -> None:
     """Outline FILE: text, Markdown, HTML, PDF, DOCX, EPUB, SRT or VTT. "-" reads standard input."""
     from outwright import outline, read_document

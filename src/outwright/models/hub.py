@@ -1,6 +1,8 @@
 """Finding a model's original files, in a folder or on the Hugging Face hub."""
 
+import json
 import logging
+import re
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -9,14 +11,17 @@ from outwright.files import cache_folder
 from outwright.progress import log
 
 _WANTED = ["*.json", "*.jinja", "*.txt", "*.model", "README.md"]
-_WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"])
+_WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"], ["adapter_model.safetensors"])
+_CONFIGS = ("config.json", "adapter_config.json")
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "original/*", "runs/*"]
 
 
 def model_folder(name: str) -> Path:
     """The folder that holds the model `name`, downloaded if it isn't on this machine yet."""
     if Path(name).is_dir():
-        if not (Path(name) / "config.json").is_file():
+        if not any((Path(name) / config).is_file() for config in _CONFIGS):
+            if (Path(name) / "checkpoints").is_dir():
+                raise ModelError(f"The training in {name} hasn't finished. Run its command again to resume.")
             raise ModelError(f"The folder {name} holds no config.json, so it is not a Hugging Face model.")
         return Path(name)
     if Path(name).is_absolute() or name.startswith((".", "~")):
@@ -33,12 +38,47 @@ def model_folder(name: str) -> Path:
         ) from error
 
 
+def adapter_base(folder: Path) -> str | None:
+    """The model that the PEFT adapter in `folder` was trained on, or None if it holds a whole model."""
+    config = folder / "adapter_config.json"
+    if not config.is_file():
+        return None
+    try:
+        return str(json.loads(config.read_bytes())["base_model_name_or_path"])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise ModelError(f"{config} doesn't name the adapter's base model: {error}") from error
+
+
+def base_folder(folder: Path) -> Path:
+    """The folder of the whole model: `folder` itself, or the one beneath its adapters."""
+    seen = {folder.resolve()}
+    while base := adapter_base(folder):
+        try:
+            below = model_folder(base)
+        except ModelError as error:
+            raise ModelError(f"{folder} is an adapter, and needs the model {base}. {error}") from error
+        if (folder := below).resolve() in seen:
+            raise ModelError(f"The adapter in {folder} is its own base. Correct its adapter_config.json.")
+        seen.add(folder.resolve())
+    return folder
+
+
+def local_folder(name: str) -> Path | None:
+    """The model's folder if it is on this machine already. Nothing is downloaded."""
+    if Path(name).is_dir():
+        return Path(name)
+    return _downloaded(name) if re.fullmatch(r"\w+([.-]\w+)*(/\w+([.-]\w+)*)?", name) else None
+
+
 def _downloaded(name: str) -> Path | None:
     """The model's folder, if an earlier download was completed."""
     from huggingface_hub import try_to_load_from_cache
 
-    config = try_to_load_from_cache(name, "config.json")
-    return Path(config).parent if isinstance(config, str) and _receipt(Path(config).parent).exists() else None
+    for file in _CONFIGS:
+        config = try_to_load_from_cache(name, file)
+        if isinstance(config, str) and _receipt(Path(config).parent).exists():
+            return Path(config).parent
+    return None
 
 
 def _receipt(snapshot: Path) -> Path:

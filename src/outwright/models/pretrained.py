@@ -1,22 +1,64 @@
 """Loading a language model with transformers, and describing it so that it can run without."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import transformers
 from huggingface_hub import ModelCard
+from safetensors import SafetensorError
+
+from outwright.errors import ModelError
+from outwright.models.hub import adapter_base, base_folder, model_folder
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Turn the libraries' complaints about a model's files into ours."""
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise ModelError(f"Can't load {name} as a language model: {str(error)[:300]}") from error
 
 
 def load_causal_model(folder: Path, dtype: Any) -> Any:
+    """A whole model, or a PEFT adapter merged into its base."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    return transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).eval()
+    if base_folder(folder) == folder:
+        return transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).eval()
+    from peft import PeftModel
+
+    base = load_causal_model(model_folder(str(adapter_base(folder))), dtype)
+    return PeftModel.from_pretrained(base, folder).merge_and_unload().eval()
+
+
+def load_tokenizer(folder: Path) -> Any:
+    """An adapter with no tokenizer of its own uses its base's."""
+    has_own = (folder / "tokenizer_config.json").is_file()
+    return transformers.AutoTokenizer.from_pretrained(folder if has_own else base_folder(folder))
 
 
 def describe(folder: Path, model: Any, tokenizer: Any) -> dict[str, Any]:
     """What prompting and stopping need to know, as JSON values."""
-    config = model.config.get_text_config()
-    ends = model.generation_config.eos_token_id
+    return _description(folder, model.config, model.generation_config, tokenizer)
+
+
+def describe_unloaded(folder: Path, tokenizer: Any) -> dict[str, Any]:
+    """As `describe`, without reading the weights."""
+    base = base_folder(folder)
+    config = transformers.AutoConfig.from_pretrained(base)
+    if (base / "generation_config.json").is_file():
+        generation = transformers.GenerationConfig.from_pretrained(base)
+    else:
+        generation = transformers.GenerationConfig.from_model_config(config)
+    return _description(folder, config, generation, tokenizer)
+
+
+def _description(folder: Path, config: Any, generation: Any, tokenizer: Any) -> dict[str, Any]:
+    config = config.get_text_config()
+    ends = generation.eos_token_id
     ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
     return {
         "template": tokenizer.get_chat_template() if tokenizer.chat_template else None,

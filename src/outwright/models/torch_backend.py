@@ -9,7 +9,7 @@ import transformers
 from outwright.errors import ModelError
 from outwright.models.hub import model_folder
 from outwright.models.local import Answer, LocalGenerator
-from outwright.models.pretrained import describe, load_causal_model
+from outwright.models.pretrained import describe, load_causal_model, load_tokenizer
 from outwright.models.protocol import Sampling
 
 
@@ -21,7 +21,7 @@ class TransformersGenerator(LocalGenerator):
             # On a CPU, bfloat16 reads a prompt several times more slowly than float32.
             self._model = load_causal_model(folder, torch.float32 if self._device.type == "cpu" else "auto")
             self._model.to(self._device)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+            tokenizer = load_tokenizer(folder)
         except (OSError, ValueError, RuntimeError) as error:
             raise ModelError(f"Can't load {name} as a language model: {str(error)[:300]}") from error
         super().__init__(name, tokenizer.backend_tokenizer, describe(folder, self._model, tokenizer))
@@ -44,6 +44,7 @@ class TransformersGenerator(LocalGenerator):
         )
         # The engine penalises only the answer's tokens, so leave the prompt's alone here too.
         penalty = transformers.RepetitionPenaltyLogitsProcessor(float(sampling.repetition_penalty), width)
+        forbidden = self._forbidden(batch, sampling)
         try:
             self._model.generate(
                 input_ids=torch.tensor(ids, device=self._device),
@@ -53,7 +54,8 @@ class TransformersGenerator(LocalGenerator):
                 repetition_penalty=1.0,
                 logits_processor=transformers.LogitsProcessorList([penalty]),
                 stopping_criteria=transformers.StoppingCriteriaList([take]),
-                suppress_tokens=self._forbidden(sampling) or None,
+                suppress_tokens=[run[0] for run in forbidden if len(run) == 1] or None,
+                bad_words_ids=[run for run in forbidden if len(run) > 1] or None,
                 pad_token_id=padding,
                 **drawing,
             )

@@ -1,11 +1,11 @@
 """From a document to its outline."""
 
 from collections.abc import Sequence
-from typing import Literal, get_args
+from typing import Any, get_args
 
 from outwright.document import Document
 from outwright.errors import InputError
-from outwright.inputs import DocumentInput, as_document, one_of
+from outwright.inputs import DocumentInput, as_document
 from outwright.models.loading import MULTILINGUAL_MODEL, ModelChoice, load_generator, server_url
 from outwright.models.protocol import Generator
 from outwright.outlines.tree import Detail, Node, Outline, Style
@@ -13,24 +13,29 @@ from outwright.outlining.direct import direct_sections
 from outwright.outlining.naming import Namer
 from outwright.outlining.passages import Passages
 from outwright.outlining.sections import Section, find_sections
+from outwright.outlining.trained import Decoding, Method, make_order, open_model
 from outwright.text.language import language_name
 
-Method = Literal["anchored", "direct"]
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 def outline(
     document: DocumentInput,
     *,
-    detail: Detail = "moderate",
-    style: Style = "objective",
-    method: Method = "anchored",
+    detail: Detail | str | None = None,
+    style: Style | str | None = None,
+    method: Method | None = None,
     ignore_headings: bool = False,
     model: ModelChoice = None,
     base_url: str | None = None,
     seed: int = 0,
+    decoding: Decoding | None = None,
+    strength: float | None = None,
 ) -> Outline:
     """Outline a document, with every heading tied to its passage.
+
+    The defaults are a moderate, objective outline by the anchored method. A model made by `train_outliner`
+    brings its own, and may know further details and styles.
 
     Args:
         document: The text itself, a file's `Path` or bytes, or a `Document`.
@@ -41,15 +46,13 @@ def outline(
         model: A hub id, a folder, a server's model name, or a loaded model.
         base_url: An OpenAI-compatible server. Without it, or OUTWRIGHT_BASE_URL, the text stays here.
         seed: Makes any sampling repeatable.
+        decoding: Steer a local model towards the attributes. "fudge" and "dexperts" come with a guide's folder.
+        strength: How hard to steer: by default 2 for "preadd", and 1 for the others.
     """
-    for name, value, choices in (
-        ("detail", detail, Detail),
-        ("style", style, Style),
-        ("method", method, Method),
-    ):
-        one_of(name, value, get_args(choices))
     source = as_document(document)
-    if not source.sentences and (ignore_headings or method == "direct" or not source.headings):
+    model, recipe = open_model(model, base_url, DEFAULT_MODEL, decoding, strength)
+    order = make_order(method, detail, style, recipe)
+    if not source.sentences and (ignore_headings or order.method == "direct" or not source.headings):
         raise InputError("The document has no text to outline, apart from its title or headings.")
     passages = Passages(source)
 
@@ -60,29 +63,33 @@ def outline(
         generator.reseed(seed)
         return generator if generator.speaks(source.language) else None
 
-    if method == "direct":
+    if order.method == "direct":
         speaker = _required(load_speaker(), "The direct method", source)
         article = _without_headings(source) if ignore_headings else source.text
-        sections = direct_sections(passages, speaker, detail, style, article)
+        sections = direct_sections(passages, speaker, order, article)
     else:
-        if model is not None or server_url(base_url) or style == "literary":
+        if model is not None or server_url(base_url) or order.style != "objective":
             # A wrong name should fail now, not after a book has been embedded.
             chosen = (
-                _required(load_speaker(), "The literary style", source)
-                if style == "literary"
+                _required(load_speaker(), f"The {order.style} style", source)
+                if order.style != "objective"
                 else load_speaker()
             )
-            namer = Namer(passages, lambda: chosen)
+            namer = Namer(passages, lambda: chosen, order.recipe)
         else:
             namer = Namer(passages, load_speaker)
-        sections = find_sections(passages, detail, use_headings=not ignore_headings)
-        namer.give_headings(sections, style)
-        if detail == "comprehensive":
+        sections = find_sections(passages, _standard(order.detail, Detail), use_headings=not ignore_headings)
+        namer.give_headings(sections, order.style)
+        if order.detail == "comprehensive":
             namer.give_points(sections)
     sections[0].start = 0
-    return Outline(
-        _nodes(sections, len(source.text)), source.title, detail, style, source.text, source.source
-    )
+    attributes = _standard(order.detail, Detail), _standard(order.style, Style)
+    return Outline(_nodes(sections, len(source.text)), source.title, *attributes, source.text, source.source)
+
+
+def _standard(name: str, kind: Any) -> Any:
+    """The outline formats know only the paper's attributes, so a user's own is recorded as None."""
+    return name if name in get_args(kind) else None
 
 
 def _required(speaker: Generator | None, purpose: str, document: Document) -> Generator:

@@ -1,30 +1,31 @@
 """The paper's method: one prompt for the whole outline, which is then tied to the text."""
 
+import math
 from collections.abc import Sequence
 
 from outwright.errors import ContextError, InputError, ModelError
 from outwright.models.protocol import GREEDY, Generator, Request, Sampling
 from outwright.outlines.parsing import parse_outline
-from outwright.outlines.tree import Detail, Node, Outline, Style
+from outwright.outlines.tree import Node, Outline
 from outwright.outlining.passages import Passages
 from outwright.outlining.phrases import key_phrase, key_sentence
 from outwright.outlining.rules import Rules
 from outwright.outlining.sections import Section, new_section, walk
+from outwright.outlining.trained import Order
 from outwright.partition import aligned_runs
 from outwright.progress import log
-from outwright.prompts.outlining import REQUIREMENTS, direct_messages
+from outwright.prompts.recipe import Recipe
 from outwright.text.words import folded_words
 
 ANSWER_TOKENS = {"concise": 300, "moderate": 800, "comprehensive": 2000}
 _SERVER_ROOM = 2
+_PROMPT_TOKENS = 128
 _ATTEMPTS = 3
 _EVENNESS = 0.05
 
 
-def direct_sections(
-    passages: Passages, model: Generator, detail: Detail, style: Style, article: str
-) -> list[Section]:
-    outline = _ask(model, direct_request(article, detail, style, passages.language, model.prefills))
+def direct_sections(passages: Passages, model: Generator, order: Order, article: str) -> list[Section]:
+    outline, detail = _ask(model, _request(model, order, article, passages.language)), order.detail
     nodes = (
         outline.nodes[0].children if len(outline.nodes) == 1 and outline.nodes[0].children else outline.nodes
     )
@@ -41,12 +42,21 @@ def direct_sections(
             section.children = []
         if detail == "comprehensive" and not section.children:
             section.point = rules.point(node.claim, section.span) or key_sentence(passages, section.span)
+        elif detail not in ANSWER_TOKENS and node.point:
+            section.point = rules.point(node.point, section.span)
     return sections
 
 
-def direct_request(article: str, detail: Detail, style: Style, language: str, local: bool = True) -> Request:
-    messages = direct_messages(article, f"{REQUIREMENTS[detail]} {REQUIREMENTS[style]}", language)
-    return Request(messages, ANSWER_TOKENS[detail] * (1 if local else _SERVER_ROOM), stop=_is_looping)
+def _request(model: Generator, order: Order, article: str, language: str) -> Request:
+    recipe = order.recipe or Recipe()
+    limit = ANSWER_TOKENS.get(order.detail, ANSWER_TOKENS["comprehensive"]) * (
+        1 if model.prefills else _SERVER_ROOM
+    )
+    if learnt := recipe.answer_tokens("direct", order.attributes):
+        # Most answers are far shorter than the longest, so a small context may hold less than that.
+        room = (model.context or math.inf) - model.count_tokens(article) - _PROMPT_TOKENS
+        limit = int(max(learnt // 4, min(learnt, room)))
+    return recipe.request("direct", article, order.attributes, language, limit, _is_looping)
 
 
 def _is_looping(answer: str) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from outwright.models.protocol import GREEDY, Completion, Generator, Request, Sampling
-from outwright.outlines.tree import Style
 from outwright.outlining.digest import DIGEST_WORDS, digest, first_words
 from outwright.outlining.passages import Passages
 from outwright.outlining.phrases import key_phrase, key_sentence
@@ -12,6 +11,7 @@ from outwright.outlining.rules import Rules
 from outwright.outlining.sections import Section, walk
 from outwright.progress import progress_bar
 from outwright.prompts.outlining import Naming, answer_label, naming_messages
+from outwright.prompts.recipe import Recipe
 from outwright.text.words import count_words, stems
 
 _SERVER_DIGEST_WORDS = 300
@@ -23,7 +23,11 @@ _LEAST_RELEVANCE = 0.2
 
 
 class Namer:
-    def __init__(self, passages: Passages, load_model: Callable[[], Generator | None]) -> None:
+    def __init__(
+        self, passages: Passages, load_model: Callable[[], Generator | None], recipe: Recipe | None = None
+    ) -> None:
+        """A trained model comes with a `recipe`, and needs no worked examples."""
+        self._recipe = recipe
         self._passages = passages
         self._load_model = load_model
         self._rules = Rules(passages)
@@ -33,7 +37,7 @@ class Namer:
         """None where the model doesn't speak the language. Loaded only if there is something to name."""
         return self._load_model()
 
-    def give_headings(self, sections: Sequence[Section], style: Style) -> None:
+    def give_headings(self, sections: Sequence[Section], style: str) -> None:
         for heading in self._passages.document.headings:
             self._rules.take(heading.text)
         for section in walk(sections):
@@ -55,18 +59,20 @@ class Namer:
         if not leaves:
             return
         self._passages.prepare([leaf.span for leaf in leaves])
-        answers = dict(zip(leaves, self._ask(leaves, "point", attempt=0), strict=False))
+        # A model that was trained on headings alone would answer with one.
+        can_sum_up = not self._recipe or "point" in self._recipe.trained.get("anchored", ["point"])
+        answers = dict(zip(leaves, self._ask(leaves, "point", attempt=0) if can_sum_up else [], strict=False))
         for leaf in leaves:
             point = self._rules.point(answers[leaf].text, leaf.span) if leaf in answers else None
             leaf.point = point or key_sentence(self._passages, leaf.span)
 
-    def _settle(self, sections: list[Section], style: Style, answers: dict[Section, Completion]) -> None:
-        for attempt in range(_ATTEMPTS[style] if answers else 0):
+    def _settle(self, sections: list[Section], style: str, answers: dict[Section, Completion]) -> None:
+        for attempt in range(_ATTEMPTS[_nearest(style)] if answers else 0):
             if attempt:
                 answers = dict(zip(sections, self._ask(sections, style, attempt), strict=True))
             for section in sections:
                 heading = self._rules.heading(answers[section].text, section.span, answers[section].truncated)
-                if heading and (style == "literary" or self._is_about(heading, section.span)):
+                if heading and (style != "objective" or self._is_about(heading, section.span)):
                     self._name(section, heading)
             sections = [section for section in sections if section.heading is None]
         for section in sections:
@@ -84,7 +90,7 @@ class Namer:
             return True
         return float(passages.embed([heading])[0] @ passages.topic(span)) >= _LEAST_RELEVANCE
 
-    def _ask(self, sections: Sequence[Section], naming: Naming, attempt: int) -> list[Completion]:
+    def _ask(self, sections: Sequence[Section], naming: str, attempt: int) -> list[Completion]:
         if not sections or (model := self._model) is None:
             return []
         requests = [self._request(model, section, naming, attempt) for section in sections]
@@ -92,28 +98,44 @@ class Namer:
             sampling = GREEDY if attempt < 2 else Sampling(temperature=0.8, top_p=0.9)
             return model.generate(requests, sampling, on_done=lambda *_: bar.update())
 
-    def _request(self, model: Generator, section: Section, naming: Naming, attempt: int) -> Request:
-        words = _SERVER_DIGEST_WORDS if not model.prefills else DIGEST_WORDS * (2 if naming == "point" else 1)
+    def _request(self, model: Generator, section: Section, naming: str, attempt: int) -> Request:
+        is_brief = model.prefills or self._recipe
+        words = DIGEST_WORDS * (2 if naming == "point" else 1) if is_brief else _SERVER_DIGEST_WORDS
         # A greedy model gives the same answer again unless it is shown other sentences.
         text = digest(self._passages, section.span, words, skip=attempt % 2)
         if section.authors_heading:
             text = f"{first_words(section.authors_heading, 12)}. {text}"
         # Other languages take more tokens to say as much, and a server's model may dress its answer up.
         room = 1 if self._passages.language == "en" else 2
-        limit = _ANSWER_TOKENS[naming] * (room if model.prefills else 3)
+        task, language = _nearest(naming), self._passages.language
+        limit = _ANSWER_TOKENS[task] * (room if model.prefills else 3)
+        if recipe := self._recipe:
+            text = fitted(text, model.count_tokens, recipe.digest_tokens(naming, language))
+            limit = recipe.answer_tokens("anchored", [naming]) or limit
+            return recipe.request("anchored", text, [naming], language, limit, _has_line)
         if model.prefills:
-            text = _fitted(text, model, _DIGEST_TOKENS[naming] * room)
+            text = fitted(text, model.count_tokens, _DIGEST_TOKENS[task] * room)
         return Request(
-            naming_messages(text, naming, self._passages.language),
+            naming_messages(text, task, language),
             limit,
-            prefill=answer_label(naming) if model.prefills else "",
-            stop=(lambda answer: "\n" in answer.lstrip()) if model.prefills else None,
+            prefill=answer_label(task) if model.prefills else "",
+            stop=_has_line if model.prefills else None,
         )
 
 
-def _fitted(text: str, model: Generator, tokens: int) -> str:
+def _nearest(naming: str) -> Naming:
+    """A user's own style is given the latitude of the literary one."""
+    return "objective" if naming == "objective" else "point" if naming == "point" else "literary"
+
+
+def _has_line(answer: str) -> bool:
+    return "\n" in answer.lstrip()
+
+
+def fitted(text: str, count_tokens: Callable[[str], int], tokens: int) -> str:
+    """As many of the first words of `text` as make up `tokens`."""
     text = text[: 12 * tokens]
     for words in range(count_words(text), 0, -1):
-        if model.count_tokens(shorter := first_words(text, words)) <= tokens:
+        if count_tokens(shorter := first_words(text, words)) <= tokens:
             return shorter
     return text[:tokens]

@@ -5,23 +5,20 @@ from typing import Any
 
 import ctranslate2
 import torch
-import transformers
 
 from outwright.models.chat import ChatFormat
 from outwright.models.conversion.export import UnsupportedError, export
 from outwright.models.conversion.samples import CALIBRATION, CHECK
 from outwright.models.conversion.smoothing import smooth
-from outwright.models.pretrained import describe, load_causal_model
+from outwright.models.hub import base_folder
+from outwright.models.pretrained import describe, load_causal_model, load_tokenizer
 
 LOSS_TOLERANCE = 0.1
 
 
 @torch.no_grad()
 def convert_generator(source: Path, target: Path) -> dict[str, Any]:
-    model, tokenizer = (
-        load_causal_model(source, torch.float32),
-        transformers.AutoTokenizer.from_pretrained(source),
-    )
+    model, tokenizer = load_causal_model(source, torch.float32), load_tokenizer(source)
     description = describe(source, model, tokenizer)
     chat = ChatFormat(tokenizer.backend_tokenizer, description)
     check = chat.encode(CHECK)[: description["context"]]
@@ -30,7 +27,7 @@ def convert_generator(source: Path, target: Path) -> dict[str, Any]:
     for precision in ("int8", "float32"):
         if precision == "float32":
             model = load_causal_model(source, torch.float32)
-        export(model, source, target, precision)
+        export(model, base_folder(source), target, precision)
         del model
         scores = ctranslate2.Generator(str(target)).score_batch([chat.tokens(check)])[0].log_probs
         loss = -sum(scores) / len(scores)

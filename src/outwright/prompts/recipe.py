@@ -1,0 +1,115 @@
+"""How a trained outliner is to be asked. It is saved with the model, so our prompts can change without harm."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from string import Template
+
+from outwright.errors import InputError, ModelError
+from outwright.files import write_file
+from outwright.models.protocol import Message, Request
+from outwright.prompts.attributes import ATTRIBUTES, Attribute, with_own
+from outwright.prompts.outlining import direct_messages
+from outwright.text.language import language_name
+
+RECIPE_FILE = "outwright_outliner.json"
+VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    system: str
+    user: str
+    """Holds $text and, after it, $requirement."""
+
+
+@dataclass(frozen=True, slots=True)
+class AttributeRequest(Request):
+    """A request that says which attributes it asks for, so that decoding can be steered towards them."""
+
+    attributes: tuple[str, ...] = ()
+    plain: tuple[Message, ...] = ()
+    """The messages without them."""
+
+
+def _default_prompts() -> dict[str, Prompt]:
+    return {
+        "anchored": Prompt(
+            "Give the passage a short heading, or its point if asked.", "$text\n\n$requirement"
+        ),
+        "direct": Prompt(*(message.content for message in direct_messages("$text", "$requirement"))),
+    }
+
+
+@dataclass(frozen=True)
+class Recipe:
+    trained: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """By method and attribute, the tokens of the longest answer seen. "" stands for no attribute."""
+    prompts: Mapping[str, Prompt] = field(default_factory=_default_prompts)
+    attributes: Mapping[str, Attribute] = field(default_factory=ATTRIBUTES.copy)
+    language_note: str = "Answer in $language."
+    control_tokens: bool = False
+    """Whether each instruction follows a tag such as <style:literary>, as in Controllable PO."""
+    heading_digest_tokens: int = 64
+    point_digest_tokens: int = 120
+    guide: str | None = None
+    """"fudge" or "dexperts", where the folder holds a guide for the model `base`."""
+    base: str | None = None
+
+    def messages(self, method: str, text: str, names: Sequence[str], language: str) -> tuple[Message, ...]:
+        note = Template(self.language_note).safe_substitute(language=language_name(language))
+        parts = [] if language == "en" else [note]
+        for name in names:
+            attribute = self.attributes[name]
+            parts.append(f"<{attribute.kind}:{name}> " * self.control_tokens + attribute.instruction)
+        prompt = self.prompts[method]
+        user = Template(prompt.user).safe_substitute(text=text, requirement=" ".join(parts))
+        return Message("system", prompt.system), Message("user", user.rstrip())
+
+    def request(
+        self,
+        method: str,
+        text: str,
+        names: Sequence[str],
+        language: str,
+        limit: int,
+        stop: Callable[[str], bool],
+    ) -> AttributeRequest:
+        asked, plain = (self.messages(method, text, each, language) for each in (names, ()))
+        return AttributeRequest(asked, limit, stop=stop, attributes=tuple(names), plain=plain)
+
+    def digest_tokens(self, name: str, language: str) -> int:
+        """The length that a section's digest is fitted to. Other languages take more tokens to say as much."""
+        tokens = self.point_digest_tokens if name == "point" else self.heading_digest_tokens
+        return tokens * (1 if language == "en" else 2)
+
+    def answer_tokens(self, method: str, names: Sequence[str]) -> int | None:
+        """Room for an answer, judged by those trained on; None if there were none like it."""
+        longest = [self.trained.get(method, {}).get(name, 0) for name in names or [""]]
+        return min(longest) * 3 // 2 + 4 if all(longest) else None
+
+    def save(self, folder: Path) -> None:
+        content = json.dumps({"version": VERSION, **asdict(self)}, ensure_ascii=False, indent=2)
+        write_file(folder / RECIPE_FILE, content + "\n")
+
+
+def read_recipe(folder: Path | None) -> Recipe | None:
+    """The recipe in a model's folder, if it was trained as an outliner."""
+    if folder is None or not (path := folder / RECIPE_FILE).is_file():
+        return None
+    try:
+        value = json.loads(path.read_bytes())
+        if (version := value.pop("version")) > VERSION:
+            raise ModelError(
+                f"{path} is version {version}, but only {VERSION} can be read. Upgrade Outwright."
+            )
+        value["prompts"] = {method: Prompt(**value["prompts"][method]) for method in ("anchored", "direct")}
+        value["attributes"] = attributes = with_own({}, value["attributes"])
+        recipe = Recipe(**value)
+        for method, longest in recipe.trained.items():
+            recipe.messages(method, "", [name for name in longest if name], "de")
+            recipe.answer_tokens(method, list(attributes))
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, InputError) as error:
+        raise ModelError(f"{path} is damaged ({error!r:.200}). Restore it, or train again.") from error
+    return recipe

@@ -1,0 +1,157 @@
+"""Running a causal model over answers: first its states at their positions, then logits a chunk at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from outwright.progress import log
+from outwright.training.losses import token_log_probs
+from outwright.training.packing import ATTENTION, Exchange, Layout, shared_length
+
+CHUNK = 128
+"""Positions whose logits exist at one time."""
+
+Groups = Sequence[Sequence[Exchange]]
+"""Exchanges, grouped by the article that their prompts open with."""
+
+
+def chunks(count: int) -> Iterator[slice]:
+    return (slice(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK))
+
+
+class _LinearLogProbs(torch.autograd.Function):
+    """Works in place. Autograd would allocate a gradient of the whole head for each chunk, which a CPU feels."""
+
+    @staticmethod
+    def forward(context: Any, states: Tensor, weight: Tensor, tokens: Tensor) -> Tensor:
+        context.save_for_backward(states, weight, tokens)
+        return torch.cat([token_log_probs(states[at] @ weight.T, tokens[at]) for at in chunks(len(states))])
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, None]:
+        states, weight, tokens = context.saved_tensors
+        for_states = torch.empty_like(states)
+        for_weight = torch.zeros_like(weight) if context.needs_input_grad[1] else None
+        for at in chunks(len(states)):
+            for_logits = (states[at] @ weight.T).softmax(1).mul_(-gradient[at].sum(1, keepdim=True))
+            for_logits.scatter_add_(1, tokens[at], gradient[at])
+            for_states[at] = for_logits @ weight
+            if for_weight is not None:
+                for_weight.addmm_(for_logits.T, states[at])
+        return for_states, for_weight, None
+
+
+class Reader(nn.Module):
+    """Shares each article among its answers, where a trial shows that the architecture allows it."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        config = model.config.get_text_config()
+        self._scale = (getattr(config, "logit_scale", None) or 1) / (
+            getattr(config, "logits_scaling", None) or 1
+        )
+        self._cap = getattr(config, "final_logit_softcapping", None)
+        self.shares = False
+        if obstacle := self._start_sharing():
+            log.info("Each answer is read apart from the others, which is slower: %s.", obstacle)
+
+    def states(self, groups: Groups, opposites: Groups | None = None) -> tuple[Tensor, Tensor | None]:
+        """A row for each answer token of `groups`; and the same, without gradient, for `opposites`."""
+        if not self.shares:
+            states = self._apart(groups)
+            with torch.no_grad():
+                return states, self._apart(opposites) if opposites else None
+        first = Layout(articles={} if opposites else None)
+        second = Layout(articles=first.articles)
+        for index, exchanges in enumerate(groups):
+            others = opposites[index] if opposites else ()
+            shared = shared_length([*exchanges, *others])
+            first.add(index, exchanges, shared, with_article=True)
+            second.add(index, others, shared, with_article=False)
+        states = self._together(first)
+        first.articles = None
+        with torch.no_grad():
+            return states, self._together(second) if opposites else None
+
+    def logits(self, states: Tensor) -> Tensor:
+        if not self.shares:
+            return states
+        logits = self.model.get_output_embeddings()(states)
+        if self._scale != 1:
+            logits = logits * self._scale
+        return (logits / self._cap).tanh() * self._cap if self._cap else logits
+
+    def log_probs(self, states: Tensor, tokens: Tensor) -> Tensor:
+        """The log-probabilities of `tokens` [positions, n]."""
+        head = self.model.get_output_embeddings()
+        is_bare = type(head) is nn.Linear and head.bias is None and self._scale == 1 and not self._cap
+        if self.shares and is_bare and states.is_cpu and not torch.is_autocast_enabled("cpu"):
+            return _LinearLogProbs.apply(states, head.weight, tokens)
+        return self.reduce(states, lambda logits, at: token_log_probs(logits, tokens[at]))
+
+    def reduce(self, states: Tensor, keep: Callable[[Tensor, slice], Tensor]) -> Tensor:
+        """What `keep` makes of each chunk's logits. The backward pass computes them again, so none is stored."""
+
+        def reduced(piece: Tensor, places: slice) -> Tensor:
+            return keep(self.logits(piece), places)
+
+        pieces = zip(states.split(CHUNK), chunks(len(states)), strict=True)
+        return torch.cat([checkpoint(reduced, *piece, use_reentrant=False) for piece in pieces])
+
+    def _tensor(self, values: Sequence[Any]) -> Tensor:
+        return torch.tensor(values, device=self.model.get_input_embeddings().weight.device)
+
+    def _together(self, layout: Layout) -> Tensor:
+        output = self.model.base_model(
+            input_ids=self._tensor([layout.tokens]),
+            position_ids=self._tensor([layout.positions]),
+            use_cache=False,
+            outwright_layout=layout,
+        )
+        return output.last_hidden_state[0, self._tensor(layout.predicting)]
+
+    def _apart(self, groups: Groups) -> Tensor:
+        """The model's own logits. The padding follows the text, so no mask is needed."""
+        exchanges = [exchange for group in groups for exchange in group]
+        rows = [[*prompt, *answer[:-1]] for prompt, answer in exchanges]
+        width = max(map(len, rows))
+        tokens = self._tensor([row + row[-1:] * (width - len(row)) for row in rows])
+        logits = self.model(input_ids=tokens, use_cache=False).logits
+        places = [
+            index * width + len(prompt) - 1 + offset
+            for index, (prompt, answer) in enumerate(exchanges)
+            for offset in range(len(answer))
+        ]
+        return logits.flatten(0, 1)[self._tensor(places)]
+
+    @torch.no_grad()
+    def _start_sharing(self) -> str | None:
+        """Turn sharing on if it gives the model's own logits. Otherwise, say why not."""
+        model, config = self.model, self.model.config.get_text_config()
+        if not model.is_backend_compatible():
+            return f"{type(model).__name__} doesn't use transformers' attention interface"
+        trial = [[Exchange([3, 4, 5, 6, 7], [8, 9, 10, 11, 12, 13]), Exchange([3, 4, 5, 14], [15, 16, 17])]]
+        layout = Layout()
+        layout.add(0, trial[0], shared_length(trial[0]), with_article=True)
+        expected, usual = self._apart(trial).float(), model.config._attn_implementation
+        self.shares, obstacle = True, None
+        try:
+            model.set_attn_implementation(ATTENTION)
+            found = self.logits(self._together(layout)).float()
+            tolerance = max(1e-3, 8 * torch.finfo(model.dtype).eps)
+            kinds = set(getattr(config, "layer_types", None) or ())
+            slides = "sliding_attention" in kinds if kinds else getattr(config, "sliding_window", None)
+            if kinds - {"full_attention", "sliding_attention"} or (slides and not layout.windows):
+                obstacle = "some of its layers are not plain attention"
+            elif not (found - expected).norm() <= tolerance * expected.norm():
+                obstacle = "sharing changed its predictions"
+        except Exception as error:  # An architecture may object in any way.
+            obstacle = " ".join(str(error).split())[:120]
+        if obstacle:
+            self.shares = False
+            model.set_attn_implementation(usual)
+        return obstacle

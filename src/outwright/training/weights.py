@@ -1,0 +1,73 @@
+"""Making a model ready to train, and saving the result as a standard folder."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import peft
+import torch
+
+from outwright.models.hub import adapter_base, model_folder
+from outwright.models.pretrained import load_causal_model, loading
+from outwright.progress import log
+from outwright.training.settings import LoopSettings
+
+
+class Weights:
+    """`model` is the transformers model, with any adapter inside it."""
+
+    def __init__(self, name: str, settings: LoopSettings, frozen_dtype: Any, fresh: bool = False) -> None:
+        """An adapter folder is trained further, unless a `fresh` adapter is wanted on top of it."""
+        folder = model_folder(name)
+        base = None if settings.full or fresh else adapter_base(folder)
+        self._adapted = None
+        torch.manual_seed(settings.seed)
+        with loading(name):
+            dtype = torch.float32 if settings.full else frozen_dtype
+            self.model = load_causal_model(model_folder(base) if base else folder, dtype)
+            if base:
+                log.info("Carrying on from the adapter in %s.", name)
+                self._adapted = peft.PeftModel.from_pretrained(self.model, folder, is_trainable=True)
+            elif settings.full:
+                self.model.requires_grad_(True)
+            else:
+                self._adapted = peft.get_peft_model(self.model, _lora(self.model, settings.rank))
+        if self._adapted is not None:
+            self._adapted.peft_config["default"].base_model_name_or_path = base or lasting_name(name)
+        # Dropout would make the real, opposite and reference passes disagree for no reason.
+        for module in self.model.modules():
+            if isinstance(module, torch.nn.Dropout):
+                module.p = 0.0
+        self.model.eval()
+        if settings.checkpointing:
+            with loading(name):
+                enable_checkpointing(self.model)
+
+    def save(self, state: Mapping[str, Any], folder: Path) -> None:
+        """`state` has whole tensors, named as in `model`."""
+        if self._adapted is None:
+            self.model.save_pretrained(folder, state_dict=dict(state))
+        else:
+            named = {f"base_model.model.{name}": tensor for name, tensor in state.items()}
+            self._adapted.save_pretrained(folder, state_dict=named, save_embedding_layers=False)
+
+
+def enable_checkpointing(model: Any) -> None:
+    # transformers renamed this during version 5.
+    getattr(model, "activation_checkpointing_enable", model.gradient_checkpointing_enable)()
+
+
+def lasting_name(name: str) -> str:
+    """A name for the model that holds in any working directory."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
+def _lora(model: Any, rank: int) -> Any:
+    transposed = any(type(module).__name__ == "Conv1D" for module in model.modules())
+    return peft.LoraConfig(
+        r=rank,
+        lora_alpha=2 * rank,
+        target_modules="all-linear",
+        fan_in_fan_out=transposed,
+        task_type="CAUSAL_LM",
+    )
