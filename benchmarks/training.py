@@ -5,7 +5,7 @@
 The workload is one 1,400-token article with outlines of 45, 180 and 620 tokens, and all of
 SmolLM2-135M-Instruct's weights trained in float32. What is measured is the forward and backward
 passes of the three rows; AdamW's state would add 1.08 GB to every arm. In "tkpo-one" each outline has an
-article to itself. Each arm runs in a process of its own, after a small untimed pass.
+article to itself. Each arm runs in a process of its own, after an untimed pass over the longest row.
 Results are appended to the file, and arms already in it are skipped.
 """
 
@@ -17,6 +17,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import median
 
@@ -37,7 +38,7 @@ COMPARISONS = (  # Ours, theirs, and the targets for speed and memory.
 
 
 def workload(scale, attribute_first):
-    """Each row's prompt, opposite prompt, answer and rejected answer. The cost depends on their lengths alone."""
+    """Each row's prompt, opposite prompt, answer and rejected answer. Only their lengths affect the cost."""
     draw = random.Random(0)
 
     def tokens(count):
@@ -70,7 +71,7 @@ def ours(model, objective, shares_article):
 
 
 def published(model):
-    """The steps of the paper's Appendix C.1, one row at a time, with no gradient through the opposite pass."""
+    """The steps of the paper's Appendix C.1, a row at a time, with no gradient through the opposite pass."""
     import torch
 
     model.train()
@@ -130,6 +131,7 @@ def measure(arm, size):
 
     from outwright.models.hub import model_folder
     from outwright.models.pretrained import load_causal_model
+    from outwright.training.hardware import reusing_memory
     from outwright.training.weights import enable_checkpointing
 
     kind, _, variant = arm.partition("-")
@@ -141,10 +143,12 @@ def measure(arm, size):
         enable_checkpointing(model)
     baselines = {"published": published, "trl": trl_dpo}
     step = baselines[kind](model) if kind in baselines else ours(model, kind, variant != "one")
-    step(workload(0.01, kind == "published")[:1])
-    model.zero_grad()
-    started, used = time.perf_counter(), time.process_time()
-    step(workload(size["scale"], kind == "published"))
+    rows = workload(size["scale"], kind == "published")
+    with nullcontext() if kind in baselines else reusing_memory():
+        step(rows[-1:])
+        model.zero_grad()
+        started, used = time.perf_counter(), time.process_time()
+        step(rows)
     times = {"seconds": time.perf_counter() - started, "cpu_seconds": time.process_time() - used}
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return {"arm": arm, "size": size, **times, "gb": peak / 1e9, "threads": torch.get_num_threads()}

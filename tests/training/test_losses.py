@@ -10,7 +10,7 @@ from outwright.training import losses
 
 
 def test_tkpo_on_paper():
-    """With tau 0.5, position 1 has r = e^1 / (e^1 + e^0.4 + e^0.2), and position 2 e^0.2 / (e^0.2 + 2 e^0.6)."""
+    """With tau 0.5, the ratios are e^1 / (e^1 + e^0.4 + e^0.2) and e^0.2 / (e^0.2 + 2 e^0.6)."""
     log_probs = tensor([[0.5, 0.2, 0.1], [0.1, 0.3, 0.3]]).log()
     first, second = exp(1) / (exp(1) + exp(0.4) + exp(0.2)), exp(0.2) / (exp(0.2) + 2 * exp(0.6))
     entropy = -(log(0.5) + log(0.1)) / 2

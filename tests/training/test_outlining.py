@@ -77,7 +77,7 @@ def test_a_real_adapter_is_merged_and_run_on_the_engine(tmp_path, monkeypatch):
 
 
 def steered_and_plain(folder, decoding, strength, next_logits):
-    """A batch's answers, and the same from `next_logits(asked, plain, answer, name)` with no cache or padding."""
+    """A batch's answers, and the same from `next_logits`, with no cache or padding."""
     generator, recipe = open_model(folder, None, "", decoding, strength)
     tokens, expected = Tokens(Path(recipe.base or folder)), []
     cases = [(TEXT, "concise"), (TEXT + " It is old.", "comprehensive")]

@@ -60,7 +60,7 @@ def test_rows_that_cannot_be_used_whole_are_counted(tokens, tiny_folder, tmp_pat
     kept, dropped = examples(rows, tokens)
     assert len(kept) == 1
     assert dropped == {"over the limit of 512 tokens": 1, "no text, or no answer": 1, "in the test split": 1}
-    with pytest.raises(InputError, match="No row is left.*20 over the limit of 30 tokens"):
+    with pytest.raises(InputError, match=r"No row is left.*20 over the limit of 30 tokens"):
         train_outliner(outline_rows(), tiny_folder, tmp_path / "out", max_length=30)
     assert not (tmp_path / "out").exists()
 

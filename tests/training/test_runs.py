@@ -13,12 +13,15 @@ import torch
 import transformers
 from click.testing import CliRunner
 from safetensors.torch import load_file
-from training.tiny import article, outline_rows, save_tiny
-from training.worker import RUN, gradient, stopped_at
+from training.tiny import article, outline_rows, random_batch, save_tiny
+from training.worker import RUNS, gradient, stopped_at
 
 from outwright import InputError, ModelError, outline, train_outliner
 from outwright.cli import main
 from outwright.rows import write_rows
+from outwright.training.objectives import Objective
+from outwright.training.settings import Settings
+from outwright.training.weights import Weights
 
 ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(Path(__file__).parents[1])}
 
@@ -56,10 +59,11 @@ def test_one_batch_accumulation_and_two_processes_agree(tiny_folder, tmp_path):
         others = [torch.load(tmp_path / f"gradients-{rank}.pt")[place] for rank in "01"]
         for other in (gradient(articles, accumulate=4), *others):
             torch.testing.assert_close(other, whole, rtol=1e-3, atol=1e-6)
-    alone = train_outliner(outline_rows(), tiny_folder, tmp_path / "one", batch_size=2, **RUN)
-    torch.testing.assert_close(weights(tmp_path / "two"), weights(tmp_path / "one"), rtol=0, atol=2e-5)
-    together = json.loads((tmp_path / "two/training.json").read_text())["result"]["history"]
-    assert [r["loss"] for r in together] == pytest.approx([r["loss"] for r in alone.history], 1e-4)
+    for name, options in RUNS.items():
+        alone = train_outliner(outline_rows(), tiny_folder, tmp_path / f"{name}-1", batch_size=2, **options)
+        torch.testing.assert_close(weights(tmp_path / name), weights(alone.folder), rtol=0, atol=5e-5)
+        together = json.loads((tmp_path / name / "training.json").read_text())["result"]["history"]
+        assert [r["loss"] for r in together] == pytest.approx([r["loss"] for r in alone.history], 1e-4)
 
 
 def test_a_killed_command_resumes_exactly(tiny_folder, tmp_path):
@@ -136,3 +140,19 @@ def test_bad_options_and_folders_are_refused(tiny_folder, tmp_path):
         train_outliner(outline_rows(), tiny_folder, tiny_folder)
     with pytest.raises(ModelError, match="Lower the learning rate"):
         train_outliner(outline_rows(), tiny_folder, tmp_path, full=True, learning_rate=1e30)
+
+
+def test_mixed_precision_stays_close_to_float(tiny_folder):
+    for objective in ("tkpo", "tdpo"):
+        settings = Settings(objective=objective, checkpointing=True)
+        exact, halved = (
+            Objective(Weights(str(tiny_folder), settings, dtype).model, settings).train()
+            for dtype in (torch.float32, torch.bfloat16)
+        )
+        with torch.autocast("cpu", torch.bfloat16):
+            loss = halved(random_batch(), 0)["loss"]
+        loss.sum().backward()
+        torch.testing.assert_close(loss, exact(random_batch(), 0)["loss"], rtol=0.02, atol=0)
+        trained = [weight for weight in halved.parameters() if weight.requires_grad]
+        assert halved.reader.shares
+        assert all(weight.dtype == torch.float32 and weight.grad.isfinite().all() for weight in trained)

@@ -40,7 +40,7 @@ ARCHITECTURES = {
 
 
 def article(topic):
-    return f"The town is known for its {topic}. People built the {topic} long ago. Today the {topic} draw visitors."
+    return f"The town is known for its {topic}. People built them long ago. Today the {topic} draw visitors."
 
 
 def outline_rows(topics=TOPICS):

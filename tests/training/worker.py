@@ -1,10 +1,14 @@
 """What each of two processes runs: one step's gradient, then whole runs that are stopped and resumed."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
 import torch
+from accelerate import DistributedType, FullyShardedDataParallelPlugin
+from accelerate.state import AcceleratorState
+from torch.distributed.fsdp import MixedPrecisionPolicy
 from training.tiny import outline_rows, random_batch, tiny_model
 
 from outwright import train_outliner
@@ -13,7 +17,12 @@ from outwright.training.loop import Plan, Trainer
 from outwright.training.objectives import Objective
 from outwright.training.settings import Settings
 
-RUN = {"objective": "tkpo", "steps": 4, "checkpointing": True, "save_every": 0}
+_SHORT = {"steps": 4, "checkpointing": True, "save_every": 0}
+RUNS = {
+    "ddp": _SHORT,
+    "fsdp": _SHORT | {"full": True, "learning_rate": 5e-4},
+    "fsdp-lora": _SHORT | {"objective": "tdpo", "learning_rate": 5e-4},
+}
 
 
 def gradient(articles, **options):
@@ -36,13 +45,29 @@ def stopped_at(last, stage=None):
     return patch.object(Trainer, "step", step)
 
 
+def shard_on_cpu():
+    """Accelerate offers FSDP only on GPUs, though torch's works on CPUs too."""
+    state = AcceleratorState()
+    state.distributed_type = DistributedType.FSDP
+    state.fsdp_plugin = FullyShardedDataParallelPlugin(
+        fsdp_version=2,
+        auto_wrap_policy="transformer_based_wrap",
+        mixed_precision_policy=MixedPrecisionPolicy(torch.float32),
+    )
+
+
+def stop_and_resume(model, output, **options):
+    with suppress(KeyboardInterrupt), stopped_at(3):
+        train_outliner(outline_rows(), model, output, precision="fp32", **options)
+    train_outliner(outline_rows(), model, output, precision="fp32", **options)
+
+
 if __name__ == "__main__":
     model, folder = sys.argv[1], Path(sys.argv[2])
     gradients = [gradient(articles, accumulate=2) for articles in (4, 3)]
     torch.save(gradients, folder / f"gradients-{torch.distributed.get_rank()}.pt")
-    try:
-        with stopped_at(3):
-            train_outliner(outline_rows(), model, folder / "two", precision="fp32", **RUN)
-    except KeyboardInterrupt:
-        train_outliner(outline_rows(), model, folder / "two", precision="fp32", **RUN)
+    for name, options in RUNS.items():
+        if name == "fsdp":
+            shard_on_cpu()
+        stop_and_resume(model, folder / name, **options)
     torch.distributed.destroy_process_group()

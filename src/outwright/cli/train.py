@@ -15,7 +15,8 @@ _INPUTS = ("data", "model", "output", "dev", "attributes")
 
 
 def _settings_options(command: Command) -> Command:
-    for option in reversed(sorted(fields(Settings), key=lambda option: option.name != "objective")):
+    options = sorted(fields(Settings), key=lambda option: option.name != "objective")
+    for option in reversed(options):
         kind, flag = value_type(option), option.name.replace("_", "-")
         names = [f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}"]
         names += ["--lambda"] * (option.name == "weight")

@@ -32,7 +32,7 @@ class _Stream(NamedTuple):
 
 
 class SteeredGenerator(TransformersGenerator):
-    """Each answer is read in one or more streams. All go in one batch, and are fed the tokens of their mixture."""
+    """Each answer is read in one or more streams, all in one batch, which are fed their mixture's tokens."""
 
     def __init__(self, name: str, recipe: Recipe, strength: float) -> None:
         super().__init__(recipe.base or name)

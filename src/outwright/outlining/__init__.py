@@ -46,7 +46,7 @@ def outline(
         model: A hub id, a folder, a server's model name, or a loaded model.
         base_url: An OpenAI-compatible server. Without it, or OUTWRIGHT_BASE_URL, the text stays here.
         seed: Makes any sampling repeatable.
-        decoding: Steer a local model towards the attributes. "fudge" and "dexperts" come with a guide's folder.
+        decoding: Steer a local model towards the attributes. A guide's folder implies its own kind.
         strength: How hard to steer: by default 2 for "preadd", and 1 for the others.
     """
     source = as_document(document)

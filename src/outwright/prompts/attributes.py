@@ -32,7 +32,7 @@ _NAME = re.compile(r"[\w-]+")
 
 
 def with_own(known: Mapping[str, Attribute], own: Mapping[str, Any]) -> dict[str, Attribute]:
-    """`known` and the user's `own`, with every opposite a name. An opposite instruction becomes "not-NAME"."""
+    """`known` and the user's `own`, with each opposite a name. A bare instruction becomes "not-NAME"."""
     if not isinstance(own, Mapping):
         raise InputError("attributes must be a table of names, each with an instruction and an opposite.")
     added = {str(name).casefold(): _checked(str(name), value) for name, value in own.items()}
@@ -68,5 +68,5 @@ def _checked(name: str, value: Any) -> Attribute:
     except (TypeError, AttributeError):
         pass
     raise InputError(
-        f'The attribute {name} needs an instruction and an opposite, and may have a kind, "detail" or "style".'
+        f"The attribute {name} needs an instruction and an opposite, and may have a kind: detail or style."
     )

@@ -1,4 +1,4 @@
-"""How a trained outliner is to be asked. It is saved with the model, so our prompts can change without harm."""
+"""How a trained outliner is to be asked. It is saved with the model, so that our prompts can change."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -80,7 +80,7 @@ class Recipe:
         return AttributeRequest(asked, limit, stop=stop, attributes=tuple(names), plain=plain)
 
     def digest_tokens(self, name: str, language: str) -> int:
-        """The length that a section's digest is fitted to. Other languages take more tokens to say as much."""
+        """The length that a section's digest is fitted to. Other languages need more tokens."""
         tokens = self.point_digest_tokens if name == "point" else self.heading_digest_tokens
         return tokens * (1 if language == "en" else 2)
 

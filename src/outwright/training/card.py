@@ -28,7 +28,8 @@ def model_card(
     lines = [
         f"---\n{header.to_yaml()}\n---\n\n# {escape_inline(name)}\n",
         f"{what} {escape_inline(Path(base).name if is_local else base)}, trained with Outwright to outline "
-        f"documents, by the {settings.objective} objective on {training.rows['train']:,} rows.\n",
+        f"documents, by the {settings.objective} objective. "
+        f"The training set had {training.rows['train']:,} rows.\n",
         f"    outwright outline FILE --model {name}\n",
         "## Attributes\n\n| method | attribute | instruction | opposite |\n| --- | --- | --- | --- |",
     ]
@@ -39,7 +40,7 @@ def model_card(
             lines.append(f"| {method} | {each} | {instruction} | {attribute.opposite} |")
     lines.append(f"\nThe prompts are in `{RECIPE_FILE}`; every option and step is in `training.json`.\n")
     lines.append(
-        "## Training\n\n| stage | steps | minutes | dev loss before | after |\n| --- | --- | --- | --- | --- |"
+        "## Training\n\n| stage | steps | minutes | dev loss before | after |\n" + "| --- " * 5 + "|"
     )
     for stage in dict.fromkeys(record["stage"] for record in training.history):
         records = [record for record in training.history if record["stage"] == stage]
@@ -47,7 +48,8 @@ def model_card(
         minutes = sum(record.get("seconds", 0) for record in records) / 60
         lines.append(f"| {stage} | {records[-1]['step']:,} | {minutes:.1f} | {dev[0]} | {dev[-1]} |")
     lines.append(
-        "\n![Loss curves](loss.png)\n\n## Limits\n\nNothing was measured but the loss. Its headings can misstate "
-        "a text, and it may repeat what it was trained on. The licences of the base model and of the rows apply."
+        "\n![Loss curves](loss.png)\n\n## Limits\n\nNothing was measured but the loss. Its headings can "
+        "misstate a text, and it may repeat what it was trained on. The licences of the base model and of "
+        "the rows apply."
     )
     return "\n".join(lines) + "\n"

@@ -71,5 +71,6 @@ class Checkpoints:
         except storage.CheckpointException as error:
             cause = next(iter(error.failures.values()))[0]
             raise InputError(
-                f"Can't use the checkpoint {folder}: {cause}. Check the free disk space, or delete it to start again."
+                f"Can't use the checkpoint {folder}: {cause}. "
+                "Check the free disk space, or delete it to start again."
             ) from error

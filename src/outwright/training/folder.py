@@ -89,6 +89,9 @@ class RunFolder:
         self._accelerator.wait_for_everyone()
 
     def finish(self, training: Training) -> None:
+        # safetensors makes its files readable by their owner alone.
+        for weights in self.result.rglob("*.safetensors"):
+            shutil.copymode(self.path / _RECORD, weights)
         # A folder counts as a model once it has a config, so those come last.
         for item in sorted(self.result.iterdir(), key=lambda item: item.name.endswith("config.json")):
             if item.is_dir():

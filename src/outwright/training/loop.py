@@ -17,6 +17,7 @@ from accelerate.utils import gather_object
 from outwright.errors import ModelError
 from outwright.progress import log, progress_bar
 from outwright.training.checkpoints import Checkpoints
+from outwright.training.hardware import reusing_memory
 from outwright.training.settings import LoopSettings
 
 Group = Sequence[Any]
@@ -37,7 +38,7 @@ class Plan:
 
 
 class Trainer:
-    """`module(groups, seed)` gives 1-D tensors by name: "loss", with a value for each row, and any others to log."""
+    """`module(groups, seed)` gives 1-D tensors by name: each row's "loss", and any others to log."""
 
     def __init__(self, module: Any, plan: Plan, accelerator: Any, folder: Path) -> None:
         settings = plan.settings
@@ -56,6 +57,7 @@ class Trainer:
         self.checkpoints = Checkpoints(folder, accelerator, self._module, self._optimizer, set(trainable))
         self._orders: dict[int, list[Group]] = {}
 
+    @reusing_memory()
     def fit(self) -> list[dict[str, Any]]:
         """Train, from the last checkpoint if there is one, and give a record of each step and dev loss."""
         done, history = self.checkpoints.restore()
@@ -84,7 +86,7 @@ class Trainer:
         measures = self.accumulate(self._groups(step), hash((self._settings.seed, step)))
         if not all(map(math.isfinite, measures["loss"])):
             raise ModelError(
-                f"The loss stopped being a number at step {step}. Lower the learning rate, or use precision fp32."
+                f"The loss is not a number at step {step}. Lower the learning rate, or use precision fp32."
             )
         self._accelerator.clip_grad_norm_(self._module.parameters(), _GRADIENT_NORM)
         for group in self._optimizer.param_groups:
@@ -110,7 +112,7 @@ class Trainer:
         return _joined(results)
 
     def _batches(self, groups: Sequence[Group]) -> Iterator[tuple[Sequence[Group], bool, bool]]:
-        """This process's batches. Processes must keep in step, so one with none left repeats a row, unweighted."""
+        """This process's batches. To keep in step, a process with none left repeats a row, unweighted."""
         size = self._batch_size
         starts = range(0, len(groups), size * self._accelerator.num_processes)
         for start in starts:

@@ -1,4 +1,4 @@
-"""The objectives, as pure functions. Unless it says otherwise, each takes and gives one value for each row."""
+"""The objectives, as pure functions. Unless it says otherwise, each works on one value a row."""
 
 from typing import Literal
 
@@ -13,7 +13,7 @@ Reduction = Literal["mean-of-logs", "log-of-mean"]
 
 
 def rejected_tokens(opposite_logits: Tensor, accepted: Tensor, k: int, uniform: Tensor | None) -> Tensor:
-    """[positions, k] distinct tokens that the opposite attribute favours, none of them the accepted one (Eq. 8).
+    """[positions, k] distinct tokens that the opposite attribute favours, but not the accepted one (Eq. 8).
 
     With `uniform` noise of the logits' shape, they are a multinomial sample without replacement
     (by the Gumbel top-k trick, which needs no softmax). Without it, they are the k likeliest.

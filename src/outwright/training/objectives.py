@@ -140,6 +140,6 @@ class Objective(nn.Module):
 
 
 def _frozen_copy(reader: Reader) -> Reader:
-    """The model as training finds it. Only trainable weights are copied, so under LoRA that is the adapter."""
+    """The model as training finds it. Only trainable weights are copied: under LoRA, the adapter."""
     untouched = {id(weight): weight for weight in reader.parameters() if not weight.requires_grad}
     return copy.deepcopy(reader, untouched).requires_grad_(False).eval()

@@ -45,7 +45,7 @@ def train_outliner(
     """Fine-tune a causal language model to outline. The same call resumes a run that was stopped.
 
     Args:
-        data: Rows of article, outline, detail and style; of passage, heading and style; or in the Alpaca form.
+        data: Rows of article, outline, detail and style; of passage, heading and style; or Alpaca rows.
         model: A hub id or a folder. A folder made by this function is trained further.
         output: The folder for the result.
         dev: Rows for the dev loss. By default, those of `data` whose split is dev, or a few of its documents.

@@ -7,8 +7,7 @@ same, but transformers drops it under activation checkpointing; a 4D mask would 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import torch
@@ -26,7 +25,8 @@ class Exchange(NamedTuple):
 
 def shared_length(exchanges: Sequence[Exchange]) -> int:
     """How many tokens all the prompts open with. A prompt's last token predicts, so it is never shared."""
-    return len(commonprefix([list(exchange.prompt[:-1]) for exchange in exchanges]))  # type: ignore[misc]
+    columns = zip(*(exchange.prompt[:-1] for exchange in exchanges), strict=False)
+    return sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, columns))
 
 
 class _Segment(NamedTuple):
@@ -36,19 +36,23 @@ class _Segment(NamedTuple):
     holds_article: bool
 
 
-@dataclass
-class Layout:
-    """One forward pass. With `articles` from an earlier pass, it holds only what follows them."""
+_Articles = dict[tuple[Any, int], tuple[Tensor, Tensor]]
+"""Keys and values, by layer and group."""
 
-    tokens: list[int] = field(default_factory=list)
-    positions: list[int] = field(default_factory=list)
-    predicting: list[int] = field(default_factory=list)
-    """The places that predict the answers' tokens, in the order that the exchanges were given."""
-    segments: list[_Segment] = field(default_factory=list)
-    articles: dict[tuple[Any, int], tuple[Tensor, Tensor]] | None = None
-    """Keys and values by layer and group. An empty dict is filled by the pass."""
-    windows: set[int] = field(default_factory=set)
-    _masks: dict[tuple[int, int, int | None], Tensor] = field(default_factory=dict)
+
+class Layout:
+    """One forward pass. It is no dataclass, because FSDP would hand each layer a copy of one."""
+
+    def __init__(self, articles: _Articles | None = None) -> None:
+        """Empty `articles` are filled by the pass, for a later one that holds only what follows them."""
+        self.articles = articles
+        self.tokens: list[int] = []
+        self.positions: list[int] = []
+        self.predicting: list[int] = []
+        """The places that predict the answers' tokens, in the order that the exchanges were given."""
+        self.segments: list[_Segment] = []
+        self.windows: set[int] = set()
+        self._masks: dict[tuple[int, int, int | None], Tensor] = {}
 
     def add(self, group: int, exchanges: Sequence[Exchange], shared: int, with_article: bool) -> None:
         places = {}

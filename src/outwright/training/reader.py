@@ -23,7 +23,7 @@ def chunks(count: int) -> Iterator[slice]:
 
 
 class _LinearLogProbs(torch.autograd.Function):
-    """Works in place. Autograd would allocate a gradient of the whole head for each chunk, which a CPU feels."""
+    """Autograd would allocate a gradient of the whole head for each chunk, which is slow on a CPU."""
 
     @staticmethod
     def forward(context: Any, states: Tensor, weight: Tensor, tokens: Tensor) -> Tensor:
@@ -94,7 +94,7 @@ class Reader(nn.Module):
         return self.reduce(states, lambda logits, at: token_log_probs(logits, tokens[at]))
 
     def reduce(self, states: Tensor, keep: Callable[[Tensor, slice], Tensor]) -> Tensor:
-        """What `keep` makes of each chunk's logits. The backward pass computes them again, so none is stored."""
+        """What `keep` makes of each chunk's logits. None is stored: the backward pass computes them again."""
 
         def reduced(piece: Tensor, places: slice) -> Tensor:
             return keep(self.logits(piece), places)

@@ -46,11 +46,11 @@ class Sample:
 def read_samples(
     source: RowSource, attributes: Mapping[str, Attribute], dropped: Counter[str]
 ) -> list[Sample]:
-    """The usable rows of a file, a list, or a folder made by `outwright data`. Others are counted in `dropped`."""
+    """The usable rows of a file, a list or a folder from `outwright data`. `dropped` counts the rest."""
     rows = _rows(source)
     if not any(set(form) <= set(columns(rows)) for form in _FORMS):
         raise InputError(
-            "Rows need the columns article and outline; passage and heading; or instruction, input and output. "
+            "Rows need the columns article and outline; passage and heading; or input and output. "
             + describe_columns(rows)
         )
     rows = _with_neutral_resolved(rows)
