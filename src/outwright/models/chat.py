@@ -51,7 +51,7 @@ class ChatFormat:
             )
         except jinja2.TemplateError as error:
             raise ModelError(f"The model's chat template refused the request: {error}") from error
-        return self._tokenizer.encode(prompt + self._defuse(prefill), add_special_tokens=False).ids
+        return self.ids(prompt + self._defuse(prefill))
 
     def decode(self, ids: Sequence[int], after: Sequence[int] = ()) -> str:
         """The text of `ids`. Some tokenizers drop a first space unless they see the tokens it comes `after`."""
@@ -67,7 +67,10 @@ class ChatFormat:
         return self._tokenizer.decode_batch([[id_] for id_ in range(self._tokenizer.get_vocab_size())])
 
     def count(self, text: str) -> int:
-        return len(self._tokenizer.encode(text, add_special_tokens=False))
+        return len(self.ids(text))
+
+    def ids(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text, add_special_tokens=False).ids
 
     def _defuse(self, text: str) -> str:
         """Keep a control token that the user typed from acting as one."""

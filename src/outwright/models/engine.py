@@ -27,7 +27,6 @@ class EngineGenerator(LocalGenerator):
         self._engine: Any = None
         self._kept_prefixes: list[list[int]] = []
         self._seed: int | None = None
-        self._has_sampled = False
         _open_generators.add(self)
 
     def close(self) -> None:
@@ -40,11 +39,9 @@ class EngineGenerator(LocalGenerator):
     def _loaded(self, samples: bool) -> Any:
         if samples and self._seed is not None:
             # Each of the engine's threads reads the seed once, so a new seed needs new threads.
-            if self._has_sampled:
-                self.close()
+            self.close()
             ctranslate2.set_random_seed(self._seed % (2**32 - 1))
             self._seed = None
-        self._has_sampled |= samples
         if self._engine is None:
             self._engine = ctranslate2.Generator(str(self._folder), intra_threads=core_count())
         return self._engine
@@ -76,7 +73,7 @@ class EngineGenerator(LocalGenerator):
             sampling_topp=sampling.top_p,
             sampling_temperature=sampling.temperature or 1,
             repetition_penalty=sampling.repetition_penalty,
-            suppress_sequences=[[token] for token in self._chat.tokens(self._forbidden(sampling))] or None,
+            suppress_sequences=[self._chat.tokens(run) for run in self._forbidden(batch, sampling)] or None,
             callback=take,
             asynchronous=True,
         )

@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -11,7 +12,9 @@ from tokenizers import Tokenizer
 from outwright.errors import ContextError
 from outwright.models.chat import ChatFormat
 from outwright.models.protocol import GREEDY, Completion, Request, Sampling
+from outwright.text.language import stop_words
 
+_QUOTED_TOKENS = 6
 _BATCH_REQUESTS = 24
 _BATCH_TOKENS = 4500
 """Bounds the memory of a batch's keys and values."""
@@ -91,11 +94,28 @@ class LocalGenerator(ABC):
                     on_done(answer.index, completion)
         return [completions[index] for index in range(len(requests))]
 
-    def _forbidden(self, sampling: Sampling) -> list[int]:
+    def _forbidden(self, batch: Sequence[Answer], sampling: Sampling) -> list[list[int]]:
+        """The sequences of tokens that must not be written."""
         ids = set(self._chat.control_ids).union(self._end_ids) if sampling.endless else set()
         if sampling.forbid:
-            ids.update(id_ for id_, text in enumerate(self._chat.token_texts) if sampling.forbid(text))
-        return sorted(ids)
+            ids.update(_forbidden_ids(self._chat, sampling.forbid))
+        return [[id_] for id_ in sorted(ids)] + self._quotations(batch)
+
+    def _quotations(self, batch: Sequence[Answer]) -> list[list[int]]:
+        """Runs of tokens that may not be completed. Each ends on a word that may have a synonym."""
+        runs = []
+        for text in {answer.request.reword for answer in batch} - {""}:
+            for ids in (self._chat.ids(text), self._chat.ids(f" {text}")):
+                for end in range(_QUOTED_TOKENS, len(ids) + 1):
+                    word = self._chat.decode(ids[end - 1 : end], after=ids[: end - 1])
+                    if (
+                        word.startswith(" ")
+                        and word.islower()
+                        and len(word) > 3
+                        and word[1:] not in stop_words("en")
+                    ):
+                        runs.append(tuple(ids[end - _QUOTED_TOKENS : end]))
+        return [list(run) for run in sorted(set(runs))]
 
     def _prepare(self, index: int, request: Request) -> Answer:
         prompt = self._chat.encode(request.messages, request.prefill)
@@ -105,6 +125,11 @@ class LocalGenerator(ABC):
                 f"but {self.name} holds {self.context:,} in all."
             )
         return Answer(index, request, prompt, self._chat, self._end_ids)
+
+
+@lru_cache(maxsize=1)
+def _forbidden_ids(chat: ChatFormat, forbid: Callable[[str], bool]) -> list[int]:
+    return [id_ for id_, text in enumerate(chat.token_texts) if forbid(text)]
 
 
 def _batches(answers: Sequence[Answer]) -> Iterator[list[Answer]]:

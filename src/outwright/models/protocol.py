@@ -24,6 +24,8 @@ class Request:
     """Given the answer so far, whether that is enough. It saves time: the answer may still run past it."""
     on_text: Callable[[str], None] | None = None
     """Called with the whole answer so far as it grows, perhaps from another thread."""
+    reword: str = ""
+    """A text that a local model may not quote for more than a few words at a stretch."""
 
 
 @dataclass(frozen=True, slots=True)

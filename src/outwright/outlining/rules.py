@@ -23,7 +23,34 @@ _CLAUSE = regex.compile(
     r"[:;,：，(]\s*(?!\d)|\s[-–—]\s|\s(?=(?:and (?:its|their|his|her)|which|including)\b)"
 )
 _DANGLING = frozenset(
-    ["a", "an", "the", "and", "or", "but", "of", "to", "in", "on", "at", "for", "with", "from", "by", "as", "that", "which", "is", "are", "was", "were", "its", "their", "his", "her"]
+    [
+        "a",
+        "an",
+        "the",
+        "and",
+        "or",
+        "but",
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "for",
+        "with",
+        "from",
+        "by",
+        "as",
+        "that",
+        "which",
+        "is",
+        "are",
+        "was",
+        "were",
+        "its",
+        "their",
+        "his",
+        "her",
+    ]
 )
 _PADDING = regex.compile(
     r"^(?:the|an?) (?:(?:role|significance|impact|importance|concept|process|experience|description|"

@@ -46,5 +46,5 @@ _ENGLISH_STOP_WORDS = frozenset(
     shall she should since so some something still such than that that's the their theirs them themselves then
     there therefore these they this those though through thus to too toward towards under until up upon us
     very via was wasn't we were what when where whether which while who whom whose why will with within
-    without would yet you you're your yours""".split()  # noqa: SIM905
+    without would yet you you're your yours""".split()
 )

@@ -1,0 +1,173 @@
+"""How fast and how well `outline` works: python benchmarks/outline.py DATA_FOLDER STEP
+
+sections  Pk against the authors' sections, beside an even split's
+headings  ROUGE-1 against the labels' headings, and whether each detail doubles the one before
+speed     anchored, direct and plain transformers on 2,000-word articles; needs an idle machine
+scale     the command on 20,000 and 200,000 words; needs an idle machine
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from bisect import bisect_left
+from itertools import accumulate, pairwise
+from pathlib import Path
+
+from common import interval, load_rows
+
+import outwright
+from outwright.document import Document, Sentence
+from outwright.metrics.rouge import rouge
+from outwright.metrics.sections import pk
+from outwright.models.loading import load_generator
+from outwright.outlining import DEFAULT_MODEL
+from outwright.outlining.direct import direct_request
+from outwright.outlining.naming import Namer
+from outwright.outlining.passages import Passages
+from outwright.outlining.sections import Section, find_sections, walk
+from outwright.reading import parse_text
+from outwright.text.words import count_words
+
+
+def unbroken(sentences: list[str]) -> Document:
+    """The sentences as one paragraph, with no sign of the author's layout."""
+    offsets = [0, *accumulate(len(sentence) + 1 for sentence in sentences)]
+    pieces = (
+        Sentence(at, at + len(s), s, opens_paragraph=not at)
+        for at, s in zip(offsets, sentences, strict=False)
+    )
+    return Document(" ".join(sentences), tuple(pieces))
+
+
+def without_headings(markdown: str) -> str:
+    return "\n".join(line for line in markdown.splitlines() if not line.startswith("#"))
+
+
+def report_pk(name: str, cases: list[tuple[Document, list[int]]]) -> None:
+    ours, even = [], []
+    for document, starts in cases:
+        length = len(document.sentences)
+        truth = sorted({0, *(start for start in starts if start < length)})
+        found = sorted(
+            {section.span.start for section in walk(find_sections(Passages(document), "comprehensive"))}
+        )
+        ours.append(pk(truth, found, length))
+        even.append(pk(truth, [round(length * part / len(found)) for part in range(len(found))], length))
+    print(
+        f"| {name} | {len(cases)} | {interval(ours)} | {interval(even)} | {interval(ours, even, 2)} |",
+        flush=True,
+    )
+
+
+def sections(data: Path, count: int) -> None:
+    print("| documents | n | Pk | even split, same count | ratio |")
+    wiki = load_rows(data, "wiki50")
+    report_pk(
+        "Wiki-50", [(unbroken(row["sentences"]), [s["start"] for s in row["sections"]]) for row in wiki]
+    )
+    articles = []
+    for row in load_rows(data, "sections_en", "test", count or 80):
+        document = parse_text(row["markdown"])
+        starts = [sentence.start for sentence in document.sentences]
+        articles.append((document, [bisect_left(starts, heading.start) for heading in document.headings]))
+    report_pk(
+        "articles, unbroken", [(unbroken([s.plain for s in d.sentences]), starts) for d, starts in articles]
+    )
+
+
+def headings(data: Path, count: int) -> None:
+    scores, doubles = [], {"moderate": [], "comprehensive": []}
+    rows = load_rows(data, "outlines", "test", count or 16)
+    for row in rows:
+        document = parse_text("\n\n".join(row["paragraphs"]))
+        offsets = [0, *accumulate(len(paragraph) + 2 for paragraph in row["paragraphs"])]
+        starts = [sentence.start for sentence in document.sentences]
+        labels = [leaf for top in row["sections"] for leaf in top["children"] or [top]]
+        edges = [*(bisect_left(starts, offsets[leaf["start"]]) for leaf in labels), len(starts)]
+        leaves = [Section(range(*edge), 0) for edge in pairwise(edges)]
+        Namer(Passages(document), lambda: load_generator(DEFAULT_MODEL)).give_headings(leaves, "objective")
+        pairs = zip(leaves, labels, strict=True)
+        scores.append(
+            sum(rouge(leaf.heading or "", label["objective"], "en").rouge1 for leaf, label in pairs)
+            / len(labels)
+        )
+    print(f"ROUGE-1 of objective headings, true spans, {len(rows)} documents: {interval(scores)}", flush=True)
+    for row in rows[: len(rows) // 2]:
+        paths = list(outwright.outline("\n\n".join(row["paragraphs"]), detail="comprehensive").walk())
+        concise = sum(count_words(path[0].heading) for path in paths if len(path) == 1)
+        moderate = sum(count_words(path[-1].heading) for path in paths)
+        doubles["moderate"].append(moderate / concise)
+        doubles["comprehensive"].append(
+            1 + sum(count_words(path[-1].point or "") for path in paths) / moderate
+        )
+    for detail, ratios in doubles.items():
+        print(f"Words of {detail} over the detail before: {interval(ratios)}, least {min(ratios):.2f}")
+
+
+def speed(data: Path, count: int) -> None:
+    import torch
+    import transformers
+
+    texts = (without_headings(row["markdown"]) for row in load_rows(data, "sections_en", "test"))
+    articles = [text for text in texts if 1850 <= count_words(text) <= 2150][: count or 3]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL)
+    plain = transformers.AutoModelForCausalLM.from_pretrained(DEFAULT_MODEL, dtype=torch.float32)
+
+    def plain_transformers(article: str) -> None:
+        """The direct method's prompt and stopping rule, in float32, the fastest type on a CPU."""
+        request = direct_request(article, "moderate", "objective", "en")
+        turns = [{"role": message.role, "content": message.content} for message in request.messages]
+        inputs = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
+        start = inputs["input_ids"].shape[1]
+        stop = [lambda ids, _, **__: torch.tensor([request.stop(tokenizer.decode(ids[0, start:]))])]
+        plain.generate(**inputs, max_new_tokens=request.max_tokens, do_sample=False, stopping_criteria=stop)
+
+    arms = {
+        "anchored": outwright.outline,
+        "direct": lambda article: outwright.outline(article, method="direct"),
+        "plain transformers": plain_transformers,
+    }
+    outwright.outline(Path(__file__).parents[1] / "examples" / "bees.txt")
+    seconds: dict[str, list[float]] = {name: [] for name in arms}
+    for article in articles:
+        for name, run in arms.items():
+            start = time.perf_counter()
+            run(article)
+            seconds[name].append(time.perf_counter() - start)
+            print(f"{name}: {seconds[name][-1]:.1f} s", file=sys.stderr, flush=True)
+    for name, times in seconds.items():
+        print(f"| {name} | {interval(times)} s | {interval(times, seconds['anchored'])}x |")
+
+
+def scale(data: Path, _: int) -> None:
+    lines = [
+        line for row in load_rows(data, "literary") for line in without_headings(row["markdown"]).splitlines()
+    ]
+    sizes = list(accumulate(map(count_words, lines[:40_000])))
+    for words in (20_000, 200_000):
+        with tempfile.TemporaryDirectory() as folder:
+            book = Path(folder, "book.txt")
+            book.write_text("\n".join(lines[: bisect_left(sizes, words)]), encoding="utf-8")
+            start = time.perf_counter()
+            run = subprocess.Popen(
+                [sys.executable, "-m", "outwright", "outline", book], stdout=subprocess.PIPE
+            )
+            printed = run.stdout.read().count(b"# ")
+            peak = os.wait4(run.pid, 0)[2].ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6 / 1.024)
+        print(
+            f"| {words:,} words | {printed} headings | {time.perf_counter() - start:.1f} s | {peak:.2f} GB |",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    steps = {step.__name__: step for step in (sections, headings, speed, scale)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("step", choices=steps)
+    parser.add_argument("--count", type=int, default=0, help="How many documents")
+    arguments = parser.parse_args()
+    steps[arguments.step](arguments.data, arguments.count)

@@ -1,0 +1,87 @@
+"""From an outline to a text that follows it."""
+
+from collections.abc import Callable
+from typing import Literal, get_args
+
+from outwright.checking import judge_parts
+from outwright.errors import InputError, ModelError
+from outwright.inputs import OutlineInput, as_outline, one_of
+from outwright.models.loading import MULTILINGUAL_MODEL, ModelChoice, load_generator, server_url
+from outwright.progress import log, progress_bar
+from outwright.prompts.writing import Kind
+from outwright.text.language import language_name
+from outwright.text.words import count_words
+from outwright.writing.brief import make_brief
+from outwright.writing.conversations import METHODS, Conversation, lay_out
+from outwright.writing.draft import Draft, Manuscript
+from outwright.writing.journal import Journal
+
+__all__ = ["Draft", "write"]
+
+Method = Literal["guided", "direct", "oc", "dual", "oc+dual"]
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+def write(
+    outline: OutlineInput,
+    *,
+    opening: str | None = None,
+    kind: Kind | None = None,
+    words: int | None = None,
+    method: Method = "guided",
+    model: ModelChoice = None,
+    base_url: str | None = None,
+    seed: int = 0,
+    on_text: Callable[[str], None] | None = None,
+) -> Draft:
+    """Write a text that covers an outline's points in order. The model invents the details between them.
+
+    Args:
+        outline: The outline as typed, a file's `Path`, a list of points, or an `Outline`.
+        opening: The text's first sentence.
+        kind: "story", "news" or "article". By default, story or article, as the points suggest.
+        words: The length, headings included. By default about 120 for each point.
+        method: "guided" drafts and checks each point's part; the others are the paper's.
+        model: A hub id, a folder, a server's model name, or a loaded model.
+        base_url: An OpenAI-compatible server. Without it, or OUTWRIGHT_BASE_URL, the text stays here.
+        seed: The same seed gives the same text; another gives another.
+        on_text: Called with each new stretch of the final text, in order.
+    """
+    one_of("method", method, get_args(Method))
+    if kind is not None:
+        one_of("kind", kind, get_args(Kind))
+    brief = make_brief(as_outline(outline), opening, kind, words)
+    task = brief.task
+    generator = load_generator(
+        model, base_url, DEFAULT_MODEL if task.language == "en" else MULTILINGUAL_MODEL
+    )
+    if not generator.speaks(task.language):
+        raise InputError(
+            f"{generator.name} doesn't speak {language_name(task.language)}. "
+            f"Use --model {MULTILINGUAL_MODEL}, or a server with --base-url."
+        )
+    if kind is None:
+        log.info(
+            "Writing this as %s %s; --kind changes that.", "a" if task.kind == "story" else "an", task.kind
+        )
+    generator.reseed(seed)
+    journal = Journal(generator, (brief, method, seed, server_url(base_url)))
+    manuscript = Manuscript(brief, on_text)
+    with progress_bar("Writing", task.words, "words") as bar:
+        if method == "guided":
+            from outwright.writing.guided import GuidedWriter
+
+            met = GuidedWriter(brief, journal, manuscript, bar).write()
+        else:
+            lay_out(METHODS[method](Conversation(brief, journal, bar)), brief, manuscript)
+            judgements = judge_parts(list(zip(task.points, manuscript.parts(), strict=True)), task.language)
+            met = [judgement.verdict == "covered" for judgement in judgements]
+    journal.close()
+    if sum(map(count_words, manuscript.parts())) <= count_words(task.opening or ""):
+        raise ModelError(f"{generator.name} gave no whole sentence of prose. Try another model or seed.")
+    draft = manuscript.finish(met, journal.usage)
+    for point in draft.unmet:
+        log.warning("This point may not be told: %s", point)
+    if abs(draft.words - task.words) > 0.1 * task.words:
+        log.warning("The text has %d words, where %d were asked for.", draft.words, task.words)
+    return draft

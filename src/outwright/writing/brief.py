@@ -1,0 +1,89 @@
+"""An outline made ready to write from: its points, their headings and their word budgets."""
+
+from dataclasses import dataclass
+
+from outwright.checking.claims import is_statement
+from outwright.errors import InputError
+from outwright.outlines.tree import Node, Outline
+from outwright.prompts.writing import Kind, Task
+from outwright.text.language import detect_language
+from outwright.text.words import count_words
+from outwright.writing.genre import guess_kind
+
+MOST_WORDS, MOST_POINTS = 100_000, 2_000
+FEWEST_WORDS_PER_POINT = 10
+_USUAL_WORDS_PER_POINT, _USUAL_FEWEST_WORDS = 120, 200
+_SUMMING_UP = (
+    *("summary", "in summary", "conclusion", "conclusions", "recap", "key takeaways", "final thoughts"),
+    *("总结", "小结", "结论", "结语", "fazit", "zusammenfassung", "resumen", "conclusión", "résumé"),
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    claim: str
+    under: tuple[str, ...]
+    """The items above it in the outline."""
+    headings: tuple[tuple[int, str], ...]
+    """The level and text of each heading that is printed just before it."""
+    words: int
+
+    @property
+    def sums_up(self) -> bool:
+        """Whether the item only asks for what came before to be drawn together."""
+        return self.claim.casefold().strip(" .:") in _SUMMING_UP
+
+
+@dataclass(frozen=True)
+class Brief:
+    task: Task
+    points: tuple[Point, ...]
+
+
+def make_brief(outline: Outline, opening: str | None, kind: Kind | None, words: int | None) -> Brief:
+    paths = outline.points()
+    if not 1 <= len(paths) <= MOST_POINTS:
+        raise InputError(f"The outline has {len(paths):,} points. It needs from 1 to {MOST_POINTS:,}.")
+    claims = tuple(path[-1].claim for path in paths)
+    opening = (opening or "").strip() or None
+    language = detect_language(" ".join((*claims, opening or "")))
+    headings = _headings(outline)
+    printed = count_words(outline.title or "") + sum(
+        count_words(text) for some in headings for _, text in some
+    )
+    given = count_words(opening or "")
+    if words is None:
+        usual = max(_USUAL_FEWEST_WORDS, _USUAL_WORDS_PER_POINT * len(paths))
+        words = min(MOST_WORDS, printed + given + usual * (2 if language in ("zh", "ja") else 1))
+    fewest = printed + given + FEWEST_WORDS_PER_POINT * len(paths)
+    if not fewest <= words <= MOST_WORDS:
+        raise InputError(
+            f"Can't write this outline in {words:,} words. Ask for {fewest:,} to {MOST_WORDS:,}."
+        )
+    share, spare = divmod(words - printed - given, len(paths))
+    points = tuple(
+        Point(claim, tuple(node.heading for node in path[:-1]), shown, share + (number < spare))
+        for number, (claim, path, shown) in enumerate(zip(claims, paths, headings, strict=True))
+    )
+    task = Task(claims, words, kind or guess_kind(claims, language), language, opening, outline.title)
+    return Brief(task, points)
+
+
+def _headings(outline: Outline) -> list[tuple[tuple[int, str], ...]]:
+    """For each point, the headings that open there."""
+    found, waiting = [], []
+    for path in outline.walk():
+        node = path[-1]
+        if _is_heading(node, path[-2].children if len(path) > 1 else outline.nodes):
+            waiting.append((len(path) + 1, node.heading))
+        if node.point or not node.children:
+            found.append(tuple(waiting))
+            waiting = []
+    return found
+
+
+def _is_heading(node: Node, siblings: tuple[Node, ...]) -> bool:
+    """A bare item is something to write about, unless it is a topic that stands among sections."""
+    if node.is_label or node.children or node.point:
+        return True
+    return not is_statement(node.heading) and any(sibling.children for sibling in siblings[:200])

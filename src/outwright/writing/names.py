@@ -1,0 +1,51 @@
+"""Keeping a text's names the same in parts that are drafted apart."""
+
+from collections.abc import Callable, Iterable
+
+import regex
+
+from outwright.text.lexicon import common_words
+
+_CAPITALISED = regex.compile(r"\b\p{Lu}\p{Ll}+\b")
+_ALWAYS_ALLOWED = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday Mr Mrs Ms Dr God I A"
+_SUMMARY_WORDS = ("narrator", "protagonist")
+_MARKUP = regex.compile(r"[#*_`<>|(\[\]{}\\…]|\.\.")
+
+
+def names_in(texts: Iterable[str]) -> tuple[str, ...]:
+    """The capitalised words of English `texts` that aren't ordinary words, in order of first use."""
+    found = (word for text in texts for word in _CAPITALISED.findall(text))
+    return tuple(dict.fromkeys(word for word in found if word.lower() not in common_words()))
+
+
+def token_filter(given: str, keep_to_names: bool) -> Callable[[str], bool]:
+    """Forbids markup that `given` doesn't use and, if asked, the start of a name it lacks.
+
+    Left alone, a small model calls one nameless fisherman Tom in one part and Jack in the next.
+    """
+    ordinary = common_words()
+    known = regex.findall(r"\p{Lu}\p{L}*", given)
+    beginnings = {*known, *_ALWAYS_ALLOWED.split()}
+    beginnings |= {
+        name[:end] for name in known if name.lower() not in ordinary for end in range(1, len(name))
+    }
+
+    def forbids(token: str) -> bool:
+        word = token.lstrip()
+        if word[:1].isupper():
+            is_ordinary = (
+                len(word) > 1 and word.lower() in ordinary and (len(word) > 3 or word in _SHORT_OPENERS)
+            )
+            return keep_to_names and word not in beginnings and not is_ordinary
+        if keep_to_names and word in _SUMMARY_WORDS:
+            return True
+        return not word.isalnum() and any(mark not in given for mark in _MARKUP.findall(word))
+
+    return forbids
+
+
+# Other short words, such as "Al" and "Sam", mostly begin names.
+_SHORT_OPENERS = frozenset(
+    "All An And Any Are As At But By Can Did Do Don Few For Get Go Had He Her His How If In Is It Its Let My No "
+    "Not Now Of Oh On One Or Our Out She So The To Two Up Was We Who Why Yes Yet You".split()
+)
