@@ -4,7 +4,7 @@ draft   write the test outlines by each method into --runs; it resumes, and seve
 score   judge those texts with `check`, whose entailment model is not the one that `guided` selects with
 length  `guided` from 200 to 5,000 words
 speed   the methods side by side, and `check` against `write`; needs an idle machine
-waves   `guided` with its parts drafted as by default, all after the opening, and in turn, on dev; needs an idle machine
+waves   `guided` with its parts drafted as by default, all after the opening, and in turn, on dev
 """
 
 import argparse
@@ -150,11 +150,11 @@ def speed(args: argparse.Namespace) -> None:
 
 
 def waves(args: argparse.Namespace) -> None:
-    from outwright.writing import guided
+    from outwright.writing import guided, scenes
 
-    default = (guided.POINTS_IN_TURN, guided.SLIGHT_POINT_WORDS)
+    default = (guided.LOCAL_POINTS_IN_TURN, scenes.SLIGHT_POINT_WORDS)
     for name, settings in (("default", default), ("all at once", (1, 1000)), ("in turn", (1000, 1000))):
-        guided.POINTS_IN_TURN, guided.SLIGHT_POINT_WORDS = settings
+        guided.LOCAL_POINTS_IN_TURN, scenes.SLIGHT_POINT_WORDS = settings
         seconds, seams, unmet = [], [], []
         for case in cases(args.data, "dev", args.count):
             result, took = written(case, "guided", args.words, args.model)

@@ -48,7 +48,7 @@ def one_of(name: str, value: Any, choices: Sequence[str]) -> None:
 
 def _content(text: str) -> str:
     """Refuse a file name given as a string, which would otherwise be outlined as a one-word text."""
-    if len(text) < 1000 and "\n" not in text and text.lower().endswith(_FILE_ENDINGS):
-        if " " not in text or os.path.isfile(text):  # noqa: PTH113 (Path.is_file raises on odd names)
-            raise InputError(f"A string is read as the text itself. To read a file, pass Path({text!r}).")
+    is_name = len(text) < 1000 and "\n" not in text and text.lower().endswith(_FILE_ENDINGS)
+    if is_name and (" " not in text or os.path.isfile(text)):  # noqa: PTH113 (Path raises on odd names)
+        raise InputError(f"A string is read as the text itself. To read a file, pass Path({text!r}).")
     return text

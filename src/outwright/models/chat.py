@@ -14,7 +14,10 @@ from tokenizers import Tokenizer
 from outwright.errors import ModelError
 from outwright.models.protocol import Message
 
-_PLAIN_TEMPLATE = "{{ bos_token }}{% for m in messages %}{{ m.role | title }}:\n{{ m.content }}\n\n{% endfor %}Assistant:\n\n"
+_PLAIN_TEMPLATE = (
+    "{{ bos_token }}{% for m in messages %}{{ m.role | title }}:\n{{ m.content }}\n\n{% endfor %}"
+    "Assistant:\n\n"
+)
 
 
 class ChatFormat:
@@ -59,7 +62,7 @@ class ChatFormat:
         return self._tokenizer.decode([*after, *ids])[len(lead) :].rstrip("\ufffd")
 
     def tokens(self, ids: Sequence[int]) -> list[str]:
-        return [self._tokenizer.id_to_token(id_) for id_ in ids]
+        return [self._tokenizer.id_to_token(id_) or "" for id_ in ids]
 
     @cached_property
     def token_texts(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Where a run of sentences is best cut: between stretches that each keep to one topic."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -84,4 +85,4 @@ class Boundaries:
         costs += weight * lone_cost * np.eye(count + 1, k=-1)
         starts = best_runs(count, most, lambda _, first, end: costs[end, first:end], fewest=fewest)
         edges = [self._span.start + places[start] for start in (*starts, count)]
-        return [range(first, last) for first, last in zip(edges, edges[1:], strict=False)]
+        return [range(first, last) for first, last in pairwise(edges)]

@@ -106,9 +106,9 @@ class Vocabulary:
             pairs = [heading[a.start() : b.end()] for a, b in ((before, token), (token, after)) if a is not b]
             in_name = any(pair.istitle() and pair in passage for pair in pairs)
             is_common = lower in common_words() or self._spellings[lower] > 0
-            if word.istitle() and word != "I" and is_common and not in_name:
-                if self._spellings[word] <= self._spellings[lower]:
-                    heading = heading[: token.start()] + lower + heading[token.end() :]
+            is_name = in_name or word == "I" or self._spellings[word] > self._spellings[lower]
+            if word.istitle() and is_common and not is_name:
+                heading = heading[: token.start()] + lower + heading[token.end() :]
         return capitalised(heading)
 
 

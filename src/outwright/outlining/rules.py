@@ -1,5 +1,7 @@
 """What a heading and a point must be, whichever model proposed them."""
 
+from itertools import pairwise
+
 import regex
 
 from outwright.outlining.grounding import Vocabulary, capitalised
@@ -115,7 +117,7 @@ class Rules:
     def _is_whole(self, text: str) -> bool:
         words = folded_words(text)
         telling = [word for word in words if word not in stop_words(self._language)]
-        pairs = list(zip(words, words[1:], strict=False))
+        pairs = list(pairwise(words))
         return (
             any(letter.isalpha() for letter in text)
             and self._size(text) <= LONGEST_HEADING

@@ -64,7 +64,8 @@ class Journal:
                 os.fsync(file.fileno())
         except OSError as error:
             raise InputError(
-                f"Can't save progress in {self._path.parent}: {error.strerror}. Set OUTWRIGHT_CACHE to a folder with room."
+                f"Can't save progress in {self._path.parent}: {error.strerror}. "
+                "Set OUTWRIGHT_CACHE to a folder with room."
             ) from error
 
 

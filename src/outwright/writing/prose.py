@@ -13,19 +13,22 @@ _PRODUCT = (
     r"(?:paragraph|passage|scene|part|section|text|draft|version|story|article|report|continuation|outline)s?"
 )
 _PREAMBLE = regex.compile(
-    r"^(?:(?:sure|certainly|of course|okay|absolutely)(?: thing)?(?:!|[,.](?= here| i\b|$))|(?:好的|当然可以|当然)[，！。](?=以下|下面|这是|$))?\s*"
+    r"^(?:(?:sure|certainly|of course|okay|absolutely)(?: thing)?(?:!|[,.](?= here| i\b|$))"
+    r"|(?:好的|当然可以|当然)[，！。](?=以下|下面|这是|$))?\s*"
     rf"(?:(?:here(?:['’]s| is| are)|below is|i['’]d be happy to)\b(?! (?:where|how|why|what)\b)"
     rf"[^.!?:\n]{{0,60}}\b{_PRODUCT}\b[^.!?:\n]{{0,120}}(?:[.:!]|$)"
     r"|here you go[.:!]|(?:以下|下面|这)是[^。：\n]{0,40}(?:：|(?:段落|正文|文章|内容)。))?\s*",
     regex.I,
 )
 _CHATTER = regex.compile(
-    r"^(?:let me know|please let me know|feel free to (?:ask|let|adjust|modify)|i hope (?:this|that|you (?:like|enjoy))|"
+    r"^(?:let me know|please let me know|feel free to (?:ask|let|adjust|modify)|"
+    r"i hope (?:this|that|you (?:like|enjoy))|"
     r"hope this helps|would you like (?:me|any|more)|(?:do you )?want me to|shall i (?:continue|go on)|"
     r"if you(?:['’]d| would| need| want)[^.]*(?:let me know|i can|just ask)|is there anything else|as an ai\b|"
     r"i['’]m sorry, but (?:as|i can)|i apologi[sz]e for|note:|word count|to be continued|the end\W*$|"
     r"希望(?:这|以上|对你|你喜欢)|如果?[你您]?(?:还)?(?:有|需要?)[^。]*(?:告诉我|随时|我可以))"
-    r"|\b(?:this|the next|the previous) (?:paragraph|passage of the|scene (?:shows|sets|is))\b|\bthe (?:given )?outline\b(?! of)"
+    r"|\b(?:this|the next|the previous) (?:paragraph|passage of the|scene (?:shows|sets|is))\b"
+    r"|\bthe (?:given )?outline\b(?! of)"
     r"|^[(\[（].*(?:words|字)\W*$",
     regex.I,
 )
