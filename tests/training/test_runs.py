@@ -26,11 +26,6 @@ from outwright.training.weights import Weights
 ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONPATH": str(Path(__file__).parents[1])}
 
 
-@pytest.fixture(autouse=True)
-def float32(monkeypatch):
-    monkeypatch.setenv("ACCELERATE_MIXED_PRECISION", "no")
-
-
 def weights(folder):
     return load_file(next(folder.glob("*.safetensors")))
 
@@ -140,6 +135,7 @@ def test_bad_options_and_folders_are_refused(tiny_folder, tmp_path):
         train_outliner(outline_rows(), tiny_folder, tiny_folder)
     with pytest.raises(ModelError, match="Lower the learning rate"):
         train_outliner(outline_rows(), tiny_folder, tmp_path, full=True, learning_rate=1e30)
+    assert train_outliner(outline_rows(), tiny_folder, tmp_path, full=True, steps=1).dev_loss
 
 
 def test_mixed_precision_stays_close_to_float(tiny_folder):

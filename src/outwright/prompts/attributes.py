@@ -38,7 +38,7 @@ def with_own(known: Mapping[str, Attribute], own: Mapping[str, Any]) -> dict[str
     added = {str(name).casefold(): _checked(str(name), value) for name, value in own.items()}
     attributes = {**known, **added}
     names = {attribute.instruction: name for name, attribute in attributes.items()}
-    for name, attribute in added.items():
+    for name, attribute in list(attributes.items()):
         opposite = names.get(attribute.opposite) or attribute.opposite.casefold()
         if opposite not in attributes:
             if opposite.isascii() and _NAME.fullmatch(opposite):

@@ -51,6 +51,8 @@ class RunFolder:
             return None
         try:
             record = json.loads((self.path / _RECORD).read_bytes())
+            if "result" not in record and record["run"] and not any(self.work.rglob("*.json")):
+                return None  # It failed before it had saved anything.
             differing = [name for name, value in self._identity.items() if record["run"].get(name) != value]
             if differing:
                 raise InputError(

@@ -55,7 +55,7 @@ class Layout:
         self._masks: dict[tuple[int, int, int | None], Tensor] = {}
 
     def add(self, group: int, exchanges: Sequence[Exchange], shared: int, with_article: bool) -> None:
-        places = {}
+        places: dict[int, range] = {}
         # The longest answer follows the article, as plain causal attention is the fastest kind.
         for index in sorted(range(len(exchanges)), key=lambda index: -len(exchanges[index].answer)):
             prompt, answer = exchanges[index]
