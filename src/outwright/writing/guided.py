@@ -41,7 +41,9 @@ class GuidedWriter:
             self._manuscript.add(0, opening)
         first = self._plan.parts[0]
         while parts := self._plan.next_parts():
-            self._draft([p for p in parts if p is first or first.pieces or not self._scenes.waits_for_start(p)])
+            self._draft(
+                [p for p in parts if p is first or first.pieces or not self._scenes.waits_for_start(p)]
+            )
         return [part.met for part in self._plan.parts]
 
     def _draft(self, parts: Sequence[PartInProgress]) -> None:
