@@ -101,10 +101,11 @@ def negated(point: str) -> str | None:
     found = _VERB.search(point)
     if not found or _SUBORDINATE.search(point, 0, found.start()):
         return None
-    if found["verb"]:
-        denial = f"never {found['verb']}"
-    else:
-        denial = found["auxiliary"] + ("" if found["negation"] else " not")
+    denial = (
+        f"never {found['verb']}"
+        if found["verb"]
+        else found["auxiliary"] + ("" if found["negation"] else " not")
+    )
     return point[: found.start()] + denial + point[found.end() :]
 
 

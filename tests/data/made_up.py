@@ -3,7 +3,7 @@
 import random
 
 _WORDS = """river stone garden window market winter letter mountain teacher village bridge morning forest
-kitchen captain harbour meadow lantern orchard festival""".split()  # noqa: SIM905
+kitchen captain harbour meadow lantern orchard festival""".split()
 
 
 def prose(seed, sentences=3):

@@ -33,6 +33,7 @@ _BEFORE_A_NOUN = regex.compile(
 _AFTER_A_VERB = regex.compile(
     r" (?:an?|the|his|her|him|them|their|its|it|that|to|up|out|back|over|into|he|she|himself|herself|\p{Lu}\w+)\b"
 )
+_JOINED, _GOES_ON = regex.compile(r"(?r) (?:and|but|then) \Z"), regex.compile(r" \w")
 _NAME_BEFORE = regex.compile(r"(?r)(?:^|\b\p{Lu}\p{Ll}+ )\Z")
 _ALWAYS_VERBS = ("is", "are", "has", "does", "cannot")
 
@@ -45,7 +46,9 @@ def in_past_tense(point: str) -> str:
         if _BEFORE_A_NOUN.match(before):
             return word[0]
         is_verb = word[0] in _ALWAYS_VERBS or _PRONOUN_BEFORE.match(before) or _NAME_BEFORE.match(before)
-        is_verb = is_verb or (word[0] in _IRREGULAR and before.endswith((" and ", " but ", " then ")))
+        is_verb = is_verb or (
+            word[0] in _IRREGULAR and _GOES_ON.match(point, word.end()) and _JOINED.match(before)
+        )
         return _past(word[0]) if is_verb or _AFTER_A_VERB.match(point, word.end()) else word[0]
 
     return _WORD.sub(changed, point)
