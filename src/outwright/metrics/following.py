@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from outwright.errors import InputError
-from outwright.text.words import folded_words
+from outwright.text.words import pasted
 
 
 def length_score(asked: int, written: int) -> float:
@@ -18,13 +18,4 @@ def length_score(asked: int, written: int) -> float:
 
 def copy_rate(points: Sequence[str], text: str) -> float:
     """The share of `points` of which 80% or more of the words appear in `text` as one run."""
-    spaced = f" {' '.join(folded_words(text))} "
-
-    def is_copied(point: str) -> bool:
-        words = folded_words(point)
-        run = -(-4 * len(words) // 5)
-        return run > 0 and any(
-            f" {' '.join(words[start : start + run])} " in spaced for start in range(len(words) - run + 1)
-        )
-
-    return 100 * sum(map(is_copied, points)) / len(points) if points else 0.0
+    return 100 * sum(pasted(points, text)) / len(points) if points else 0.0

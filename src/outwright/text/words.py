@@ -1,5 +1,7 @@
 """Words in any script. In a script written without spaces, each character counts as a word."""
 
+from collections.abc import Iterable, Iterator
+
 import regex
 
 from outwright.text.language import stop_words
@@ -33,3 +35,12 @@ def stems(text: str, language: str = "en") -> set[str]:
         for word in folded_words(text)
         if word not in dull
     }
+
+
+def pasted(points: Iterable[str], text: str) -> Iterator[bool]:
+    """For each point, whether 80% or more of its words appear in `text` as one run."""
+    spaced = f" {' '.join(folded_words(text))} "
+    for point in map(folded_words, points):
+        run = -(-4 * len(point) // 5)
+        runs = (" ".join(point[start : start + run]) for start in range(len(point) - run + 1))
+        yield run > 0 and any(f" {some} " in spaced for some in runs)

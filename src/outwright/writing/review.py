@@ -8,10 +8,9 @@ import numpy as np
 
 from outwright.checking import judge_parts
 from outwright.checking.claims import is_statement
-from outwright.metrics.following import copy_rate
 from outwright.models.loading import load_embedder
 from outwright.prompts.writing import Task
-from outwright.text.words import count_words
+from outwright.text.words import count_words, pasted
 from outwright.writing.plan import PartInProgress, Plan
 from outwright.writing.prose import Line, joined, without
 
@@ -55,10 +54,10 @@ class Reviewer:
             unmet = [i for i in unmet if choice < len(options[i]) and not found[i].met]
             pairs = [(parts[i].point.claim, joined(options[i][choice], self._language)) for i in unmet]
             for i, pair, judgement in zip(unmet, pairs, judge_parts(pairs, self._language), strict=True):
-                met, pasted = judgement.verdict == "covered", _is_pasted(*pair)
+                met, is_copy = judgement.verdict == "covered", _is_pasted(*pair)
                 if met or not choice:
-                    merit = judgement.support - _COPY_PENALTY * pasted
-                    found[i] = Candidate(met and not pasted, merit, met, options[i][choice])
+                    merit = judgement.support - _COPY_PENALTY * is_copy
+                    found[i] = Candidate(met and not is_copy, merit, met, options[i][choice])
         return found
 
     def _own_lines(self, part: PartInProgress, lines: list[Line]) -> list[Line]:
@@ -74,7 +73,7 @@ class Reviewer:
 
 
 def _is_pasted(claim: str, text: str) -> bool:
-    return is_statement(claim) and count_words(claim) > _QUOTABLE_WORDS and copy_rate([claim], text) > 0
+    return is_statement(claim) and count_words(claim) > _QUOTABLE_WORDS and any(pasted([claim], text))
 
 
 def _cuts(lines: list[Line], words: int) -> list[list[Line]]:
