@@ -22,6 +22,8 @@ def cache_folder() -> Path:
 def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     """Refuse an output path that can't be written or is an input, before any work is spent."""
     target = Path(path)
+    if len(os.fsencode(target.name)) > 255:
+        raise InputError(f"The output's name is longer than a file system allows: {target.name[:40]}...")
     if target.is_dir():
         raise InputError(f"{target} is a folder. Give a file name for the output.")
     if not target.parent.is_dir():

@@ -194,8 +194,17 @@ def test_direct_anchors_the_models_outline_and_checks_its_headings():
     assert_well_formed(outline)
 
 
-def test_direct_gives_up_clearly_on_answers_with_no_outline():
-    with MockServer('{"outline": [') as server, pytest.raises(ModelError, match="no outline"):
+def test_direct_keeps_an_authors_heading_with_its_text_and_tells_twins_apart():
+    text = "## Soil\n\nClay soil is heavy. Compost costs little.\n\n## Pests\n\nSlugs eat leaves. Traps cost more."
+    with MockServer("- Soil\n  - Clay\n  - Costs\n- Pests\n  - Slugs\n  - Costs") as server:
+        outline = outwright.outline(text, method="direct", base_url=server.url)
+    assert outline.nodes[1].start == text.index("## Pests")
+    assert headings(outline) == ["Soil", "Clay", "Costs", "Pests", "Slugs", "Pests: costs"]
+
+
+@pytest.mark.parametrize("answer", ['{"outline": [', "I cannot help with that request."])
+def test_direct_gives_up_clearly_on_answers_with_no_outline(answer):
+    with MockServer(answer) as server, pytest.raises(ModelError, match="no outline"):
         outwright.outline(BEES, method="direct", base_url=server.url)
 
 

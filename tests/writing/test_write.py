@@ -10,8 +10,10 @@ from mock_server import MockServer, Reply
 import outwright
 from outwright.cli import main
 from outwright.errors import InputError, ModelError
+from outwright.outlines.parsing import parse_outline
 from outwright.text.lexicon import common_words
 from outwright.text.words import count_words
+from outwright.writing.brief import make_brief
 from outwright.writing.genre import guess_kind
 from outwright.writing.names import token_filter
 from outwright.writing.prose import Said, joined, prose_lines
@@ -130,9 +132,24 @@ def test_prompts_stay_bounded_in_a_long_text():
     assert max(count_words(call.prompt) for call in calls) < 650
 
 
-def test_a_model_that_only_chats_is_an_error():
+@pytest.mark.parametrize(
+    "answer", ["Sure! Let me know if you need more.", "I'm sorry, I can't help with that."]
+)
+def test_a_model_that_only_chats_is_an_error(answer):
     with pytest.raises(ModelError, match="no whole sentence"):
-        write("Sure! Let me know if you need more.")
+        write(answer)
+
+
+@pytest.mark.parametrize(
+    ("outline", "language"),
+    [
+        ("# Gartenarbeit für Anfänger und Fortgeschrittene\n- Boden\n- Wasser\n- Licht", "de"),
+        ("# A city guide\n- São Paulo\n- History\n- Climate\n- Economy", "en"),
+        ("- Tokyo’s ramen\n- Osaka’s takoyaki\n- Kyoto’s matcha", "en"),
+    ],
+)
+def test_the_language_is_read_from_the_whole_outline(outline, language):
+    assert make_brief(parse_outline(outline), None, "article", None).task.language == language
 
 
 @pytest.mark.parametrize(
@@ -168,6 +185,12 @@ def test_the_papers_methods_take_every_step(method, steps):
         ('She left. "Wait. Come back', "She left."),
         ('"Sure! Let me know if it leaks," he said.', None),
         ("Here is where the story of the town begins. Of course, nobody knew.", None),
+        ("The outline keeps you on track. I hope that he forgave me. Note: the ferry leaves at six.", None),
+        ("You need:\n- a spade\n- compost\nThen dig.", "You need:\n\n- a spade.\n\n- compost.\n\nThen dig."),
+        ('The sign read "Route 66" in red. A 3" nail held it. 2**10 is not __init__.', None),
+        ('She turned.\n\n"I never meant to—"', None),
+        ("Here are the next 200 words: She left. Should I continue?", "She left."),
+        ("¡Claro! Aquí tienes el párrafo:\nElla se fue.", "Ella se fue."),
         ("She left the house\nat dawn.", "She left the house at dawn."),
         ("She typed <script> and [a](b).", r"She typed \<script> and [a]\(b)."),
         (
@@ -201,6 +224,8 @@ def test_a_story_keeps_to_its_names():
             "He hates their bombs, guns and lies, so he stops.",
             "He hated their bombs, guns and lies, so he stopped.",
         ),
+        ("Mara finds the old keys that open a tin can.", "Mara found the old keys that open a tin can."),
+        ("She picks red flowers to give him.", "She picked red flowers to give him."),
         ("The old will is lost.", "The old will was lost."),
     ],
 )

@@ -71,18 +71,29 @@ def local_folder(name: str) -> Path | None:
 
 
 def _downloaded(name: str) -> Path | None:
-    """The model's folder, if an earlier download was completed."""
+    """The model's folder, if its configuration, tokenizer and weights are all in the hub's cache."""
     from huggingface_hub import try_to_load_from_cache
 
     for file in _CONFIGS:
         config = try_to_load_from_cache(name, file)
-        if isinstance(config, str) and _receipt(Path(config).parent).exists():
+        if isinstance(config, str) and _is_whole(Path(config).parent):
             return Path(config).parent
     return None
 
 
-def _receipt(snapshot: Path) -> Path:
-    return cache_folder() / "downloads" / snapshot.name
+def _is_whole(snapshot: Path) -> bool:
+    if _unfinished_mark(snapshot).exists():
+        return False
+    weights = [file for patterns in _WEIGHTS for file in snapshot.glob(patterns[0])]
+    for index in snapshot.glob("model.safetensors.index.json"):
+        weights += [snapshot / shard for shard in json.loads(index.read_bytes())["weight_map"].values()]
+    has_tokenizer = any(snapshot.glob("tokenizer*")) or adapter_base(snapshot) is not None
+    return has_tokenizer and bool(weights) and all(file.exists() for file in weights)
+
+
+def _unfinished_mark(snapshot: Path) -> Path:
+    """Stands while we download, since a small file can be missing after the weights have come."""
+    return cache_folder() / "downloading" / snapshot.name
 
 
 def _download(name: str) -> Path:
@@ -102,9 +113,10 @@ def _download(name: str) -> Path:
     size = sum(file.file_size or 0 for file in files if file.will_download)
     if size > 1e6:
         log.info("Downloading %s (%.0f MB). This happens once.", name, size / 1e6)
+    mark = _unfinished_mark(Path(files[0].commit_hash))
+    mark.parent.mkdir(parents=True, exist_ok=True)
+    mark.touch()
     with nullcontext() if size > 1e6 and log.isEnabledFor(logging.INFO) else disable_progress_bars():
         folder = snapshot_download(name, allow_patterns=patterns, ignore_patterns=_OTHER_FORMATS)
-    receipt = _receipt(Path(folder))
-    receipt.parent.mkdir(parents=True, exist_ok=True)
-    receipt.touch()
+    mark.unlink(missing_ok=True)
     return Path(folder)

@@ -9,60 +9,10 @@ from outwright.text.words import WORD
 
 _CLAUSE = regex.compile(r"[^\p{L}\p{N}\p{M} '’.-]+|\.(?!\w)|\s-+\s")
 _JAPANESE = regex.compile(r"[\p{Han}\p{Katakana}ーA-Za-z]{2,12}(?:の[\p{Han}\p{Katakana}ー]{2,8})?")
-_LINKS = frozenset(
-    [
-        "of",
-        "de",
-        "del",
-        "la",
-        "du",
-        "des",
-        "der",
-        "di",
-        "della",
-        "da",
-        "do",
-        "van",
-        "von",
-        "und",
-        "y",
-        "et",
-        "e",
-    ]
-)
+_LINKS = frozenset("of de del la du des der di della da do van von und y et e".split())
 _ARTICLES = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "el",
-        "la",
-        "los",
-        "las",
-        "un",
-        "una",
-        "del",
-        "al",
-        "le",
-        "les",
-        "une",
-        "du",
-        "des",
-        "il",
-        "lo",
-        "gli",
-        "della",
-        "o",
-        "os",
-        "as",
-        "um",
-        "uma",
-        "do",
-        "da",
-        "het",
-        "een",
-        "de",
-    ]
+    """the a an el la los las un una del al le les une du des il lo gli della o os as um uma do da het
+    een de""".split()
 )
 _CHINESE_NOUNS = ("n", "vn", "an", "j", "l", "eng")
 _CHINESE_LETTERS = range(2, 15)

@@ -15,6 +15,7 @@ from outwright.outlining.trained import Order
 from outwright.partition import aligned_runs
 from outwright.progress import log
 from outwright.prompts.recipe import Recipe
+from outwright.text.chatter import is_chatter
 from outwright.text.words import folded_words
 
 ANSWER_TOKENS = {"concise": 300, "moderate": 800, "comprehensive": 2000}
@@ -32,11 +33,17 @@ def direct_sections(passages: Passages, model: Generator, order: Order, article:
     proposed: dict[Section, Node] = {}
     sections = _anchored(passages, nodes, range(len(passages.sentences)), proposed)
     rules = Rules(passages)
+    parents = {child: section for section in walk(sections) for child in section.children}
+    stand_ins = 0
     for section in walk(sections):
         node = proposed[section]
-        section.heading = rules.heading(node.heading, section.span) or key_phrase(
-            passages, section.span, rules
-        )
+        heading = rules.heading(node.heading, section.span)
+        if not heading and section in parents:
+            # "Costs" may fairly come under two parents, and its parent tells the second from the first.
+            heading = rules.heading(f"{parents[section].heading}: {node.heading}", section.span)
+            heading = heading if heading and ":" in heading else None
+        stand_ins += not heading
+        section.heading = heading or key_phrase(passages, section.span, rules)
         rules.take(section.heading)
         if detail == "concise":
             section.children = []
@@ -44,6 +51,10 @@ def direct_sections(passages: Passages, model: Generator, order: Order, article:
             section.point = rules.point(node.claim, section.span) or key_sentence(passages, section.span)
         elif detail not in ANSWER_TOKENS and node.point:
             section.point = rules.point(node.point, section.span)
+    if stand_ins:
+        log.warning(
+            "%d of the model's headings failed the checks, and key phrases stand for them.", stand_ins
+        )
     return sections
 
 
@@ -82,6 +93,8 @@ def _ask(model: Generator, request: Request) -> Outline:
                 answer.text.rpartition("\n")[0] if answer.truncated else answer.text, from_model=True
             )
         except InputError:
+            continue
+        if all(is_chatter(node.heading) for node in outline.nodes):
             continue
         if answer.truncated:
             log.warning(

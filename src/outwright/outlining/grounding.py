@@ -12,39 +12,12 @@ _TOKEN = regex.compile(r"\d+(?:[.,]\d+)*|[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\p{M}]*")
 _NUMBER_WORDS = {
     word: str(value)
     for value, word in enumerate(
-        [
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-            "thirteen",
-            "fourteen",
-            "fifteen",
-        ],
+        """two three four five six seven eight nine ten eleven twelve thirteen
+        fourteen fifteen sixteen seventeen eighteen nineteen""".split(),
         2,
     )
 } | dict.fromkeys(
-    [
-        "twenty",
-        "thirty",
-        "forty",
-        "fifty",
-        "sixty",
-        "seventy",
-        "eighty",
-        "ninety",
-        "hundred",
-        "thousand",
-        "million",
-        "billion",
-    ],
+    "dozen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion".split(),
     "",
 )
 

@@ -9,7 +9,7 @@ from outwright.outlining.passages import Passages
 from outwright.outlining.phrases import key_phrase, key_sentence
 from outwright.outlining.rules import Rules
 from outwright.outlining.sections import Section, walk
-from outwright.progress import progress_bar
+from outwright.progress import log, progress_bar
 from outwright.prompts.outlining import Naming, answer_label, naming_messages
 from outwright.prompts.recipe import Recipe
 from outwright.text.words import count_words, stems
@@ -31,6 +31,7 @@ class Namer:
         self._passages = passages
         self._load_model = load_model
         self._rules = Rules(passages)
+        self._stand_ins = 0
 
     @cached_property
     def _model(self) -> Generator | None:
@@ -38,8 +39,9 @@ class Namer:
         return self._load_model()
 
     def give_headings(self, sections: Sequence[Section], style: str) -> None:
-        for heading in self._passages.document.headings:
-            self._rules.take(heading.text)
+        if any(section.authors_heading for section in sections):
+            for heading in self._passages.document.headings:
+                self._rules.take(heading.text)
         for section in walk(sections):
             if style == "objective" or not section.span:
                 section.heading = section.authors_heading
@@ -53,6 +55,11 @@ class Namer:
         while level:
             self._settle([section for section in level if section.heading is None], style, first_answers)
             level = [child for section in level for child in section.children]
+        if first_answers and self._stand_ins and (style != "objective" or 2 * self._stand_ins > len(unnamed)):
+            log.warning(
+                "The model gave no usable %s heading for %d of %d sections; they have the text's own words.",
+                *(style, self._stand_ins, len(unnamed)),
+            )
 
     def give_points(self, sections: Sequence[Section]) -> None:
         leaves = [section for section in walk(sections) if section.span and not section.children]
@@ -75,6 +82,7 @@ class Namer:
                 if heading and (style != "objective" or self._is_about(heading, section.span)):
                     self._name(section, heading)
             sections = [section for section in sections if section.heading is None]
+        self._stand_ins += len(sections)
         for section in sections:
             self._name(
                 section, section.authors_heading or key_phrase(self._passages, section.span, self._rules)

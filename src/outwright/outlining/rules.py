@@ -7,6 +7,7 @@ import regex
 from outwright.outlining.grounding import Vocabulary, capitalised
 from outwright.outlining.passages import Passages
 from outwright.prompts.outlining import EXAMPLES
+from outwright.text.chatter import is_chatter, without_preamble
 from outwright.text.language import detect_language, stop_words
 from outwright.text.sentences import ends_sentence, split_sentences
 from outwright.text.words import count_words, folded_words, stems
@@ -14,45 +15,15 @@ from outwright.text.words import count_words, folded_words, stems
 LONGEST_HEADING = 9
 _POINT_WORDS = range(5, 41)
 _POINT_SUPPORT = 0.75
-_LABEL = regex.compile(
-    r"^[\s#*_>-]*(?:(?:topic|title|heading|point|标题|主题|要点)\W{0,2}[:：])?[\s*_]*", regex.I
-)
-_CHATTER = regex.compile(
-    r"^(?:sure\b|certainly\b|here(?:'s| is| are)\b|i'm sorry|as an ai)|\b(?:this|the) (?:passage|excerpt)\b|[<>{}|]",
-    regex.I,
-)
+_LABELS = "topic|title|heading|point|thema|titel|überschrift|punkt|tema|título|punto|sujet|titre|标题|主题|话题|要点"
+_LABEL = regex.compile(rf"^[\s#*_>-]*(?:(?:{_LABELS})\W{{0,2}}[:：])?[\s*_]*", regex.I)
+_OFF_TASK = regex.compile(r"^here(?:'s| is| are)\b|\b(?:this|the) (?:passage|excerpt)\b|[<>{}|]", regex.I)
 _CLAUSE = regex.compile(
     r"[:;,：，(]\s*(?!\d)|\s[-–—]\s|\s(?=(?:and (?:its|their|his|her)|which|including)\b)"
 )
 _DANGLING = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "and",
-        "or",
-        "but",
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "with",
-        "from",
-        "by",
-        "as",
-        "that",
-        "which",
-        "is",
-        "are",
-        "was",
-        "were",
-        "its",
-        "their",
-        "his",
-        "her",
-    ]
+    """a an the and or but of to in on at for with from by as that which is are was were its their his
+    her""".split()
 )
 _PADDING = regex.compile(
     r"^(?:the|an?) (?:(?:role|significance|impact|importance|concept|process|experience|description|"
@@ -105,7 +76,7 @@ class Rules:
         text = next(iter(split_sentences(_unwrapped(answer), self._language)), "")
         if round(self._size(text)) not in _POINT_WORDS or not ends_sentence(text) or text.endswith("..."):
             return None
-        if _CHATTER.search(text) or self._is_foreign(text) or self._vocabulary.invents(text):
+        if _is_off_task(text) or self._is_foreign(text) or self._vocabulary.invents(text):
             return None
         said = stems(text, self._language)
         borne_out = said & stems(self._passages.text(span), self._language)
@@ -124,7 +95,7 @@ class Rules:
             and len(set(pairs)) == len(pairs)
             and (self._passages.scale < 1 or len(set(telling)) == len(telling))
             and not (self._language == "en" and words[-1] in _DANGLING)
-            and not _CHATTER.search(text)
+            and not _is_off_task(text)
             and text.count('"') % 2 == 0
             and all(text.count(opening) == text.count(closing) for opening, closing in ("()", "[]", "“”"))
         )
@@ -140,9 +111,15 @@ class Rules:
         return 2 * known < len(said) and detect_language(text) != self._language
 
 
+def _is_off_task(text: str) -> bool:
+    return is_chatter(text) or _OFF_TASK.search(text) is not None
+
+
 def _unwrapped(answer: str) -> str:
     """The answer's first line, without a label, emphasis or quotes around it."""
-    lines = (_LABEL.sub("", line).replace("**", "").strip(" *_`") for line in answer.splitlines())
-    text = next((line for line in lines if line and not line.endswith(":")), "")
+    lines = (
+        _LABEL.sub("", without_preamble(line)).replace("**", "").strip(" *_`") for line in answer.splitlines()
+    )
+    text = next((line for line in lines if line and not line.endswith((":", "："))), "")
     quoted = _QUOTED.fullmatch(text.rstrip("."))
     return " ".join((quoted[1] if quoted and '"' not in quoted[1] else text).split())

@@ -61,12 +61,16 @@ def find_sections(passages: Passages, detail: Detail, use_headings: bool = True)
     passages.prepare([_own_span(section) for section in long])
     for section in long:
         parts = Boundaries(passages, _own_span(section)).cut(_parts(passages, section, usual))
-        section.children[:0] = [new_section(passages, part) for part in parts]
+        section.children[:0] = [Section(part, passages.sentences[part.start].start) for part in parts]
     return _pruned(sections, depth)
 
 
 def new_section(passages: Passages, span: range) -> Section:
-    return Section(span, passages.sentences[span.start].start)
+    """A section that takes in any headings that stand just before its first sentence."""
+    headings, sentences = passages.document.headings, passages.sentences
+    after = sentences[span.start - 1].end if span.start else 0
+    first = bisect_left(headings, after, key=lambda heading: heading.start)
+    return Section(span, min([sentences[span.start].start, *(h.start for h in headings[first : first + 1])]))
 
 
 def _authors_sections(passages: Passages, headings: Sequence[Heading]) -> list[Section]:

@@ -27,6 +27,10 @@ class Task:
         return _NOUNS[self.kind]
 
     @property
+    def a_noun(self) -> str:
+        return f"{'an' if self.kind == 'article' else 'a'} {self.noun}"
+
+    @property
     def system(self) -> str:
         role = {"story": "novelist", "news": "reporter", "article": "writer of non-fiction"}[self.kind]
         language = "" if self.language == "en" else f" You write in {language_name(self.language)}."
@@ -40,12 +44,12 @@ class Task:
 
 
 def whole_text(task: Task) -> str:
-    return f"Write a {task.noun} of {task.length(task.words)} that follows the outline.{_materials(task)}"
+    return f"Write {task.a_noun} of {task.length(task.words)} that follows the outline.{_materials(task)}"
 
 
 def first_part(task: Task, words: int) -> str:
     return (
-        f"We will write a {task.noun} of {task.length(task.words)} in {len(task.points)} parts.{_opening(task)}"
+        f"We will write {task.a_noun} of {task.length(task.words)} in {len(task.points)} parts.{_opening(task)}"
         f"\nWrite the first part, of {task.length(words)}, on this point: {task.points[0]}"
     )
 
@@ -77,7 +81,7 @@ def regenerate(task: Task) -> str:
 
 
 def refine(task: Task) -> str:
-    return f"Refine that into a {task.noun} of {task.length(task.words)}."
+    return f"Refine that into {task.a_noun} of {task.length(task.words)}."
 
 
 def _materials(task: Task) -> str:
@@ -117,9 +121,10 @@ class Scene:
 
 
 def closing_point(task: Task, number: int) -> str:
-    """What an item such as "Summary" stands for: a sample of the points before it."""
-    earlier = task.points[: number : number // 8 + 1]
-    return f"{task.points[number]}: {'; '.join(point.rstrip('.。') for point in earlier)}."
+    """What an item such as "Summary" stands for: a sample of the points before it, or else of those after."""
+    others = task.points[:number] or task.points[1:]
+    sample = "; ".join(point.rstrip(".。") for point in others[:: len(others) // 8 + 1]) or task.title
+    return f"{task.points[number]}: {sample}." if sample else task.points[number]
 
 
 def part_for_large_model(task: Task, scene: Scene) -> str:
@@ -140,7 +145,7 @@ def part_for_large_model(task: Task, scene: Scene) -> str:
     )
     close = f" Bring the {task.noun} to its close." if scene.ends_text else " Don't sum up or conclude."
     return (
-        f"You are writing a {task.noun}, one part at a time.\n\n{_listed(facts)}\n\n"
+        f"You are writing {task.a_noun}, one part at a time.\n\n{_listed(facts)}\n\n"
         f"Write the next {task.length(scene.words)}. {aim}. Keep the voice and tense.{close} "
         "Give only the new text, with no heading."
     )
@@ -152,7 +157,7 @@ def part_for_small_model(task: Task, scene: Scene) -> tuple[Message, ...]:
     Earlier text comes as a finished turn: there it sets the voice without being told again.
     """
     subject = ": ".join(filter(None, (task.title, *scene.under[-2:])))
-    noun = f"{'an' if task.kind == 'article' else 'a'} {task.noun}" + (f' on "{subject}"' if subject else "")
+    noun = task.a_noun + (f' on "{subject}"' if subject else "")
     voice = " You use past-tense verbs." if scene.in_past else ""
     if task.kind == "story" and any("narrator" in point for point in task.points):
         voice += ' The narrator is "I".'

@@ -5,8 +5,13 @@ from functools import cache
 import pycld2
 import regex
 
+from outwright.text.lexicon import common_words
+
 _SAMPLES, _SAMPLE_LENGTH = 8, 2000
 _NOT_TEXT = regex.compile(r"[^\p{L}\p{M}'’]+")
+_SHORT = 300
+"""In so few characters, a foreign name or two can outweigh the English around them."""
+_OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{M}\s'’]")
 _OLD_CODES = {"iw": "he", "jw": "jv"}
 _NAMES = {code: name.title() for name, code in pycld2.LANGUAGES}
 
@@ -15,9 +20,17 @@ def detect_language(text: str) -> str:
     """The ISO 639-1 code of the main language, or "en" where there is too little to tell."""
     step = max(_SAMPLE_LENGTH, len(text) // _SAMPLES)
     sample = _NOT_TEXT.sub(" ", " ".join(text[i : i + _SAMPLE_LENGTH] for i in range(0, len(text), step)))
+    known = [
+        word in common_words() for word in sample.lower().split()[:200] if word.isascii() and len(word) > 3
+    ]
+    if len(sample) < _SHORT and sum(known) >= max(2, 0.6 * len(known)) and not _OTHER_SCRIPT.search(sample):
+        return "en"
+    sample = sample.replace("’", "'")
     # A guess from a few ASCII words is more often wrong than "English" is.
     code = pycld2.detect(sample, isPlainText=True, bestEffort=not sample.isascii())[2][0][1].split("-")[0]
-    return "en" if code in ("un", "xx", "zzp", "sco") else _OLD_CODES.get(code, code)
+    code = "en" if code in ("un", "xx", "zzp", "sco") else _OLD_CODES.get(code, code)
+    is_bare = len(sample) < _SHORT and sample.isascii() and not stop_words(code) & set(sample.lower().split())
+    return "en" if is_bare else code
 
 
 def language_name(code: str) -> str:

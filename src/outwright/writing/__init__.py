@@ -62,7 +62,7 @@ def write(
         )
     if kind is None:
         log.info(
-            "Writing this as %s %s; --kind changes that.", "a" if task.kind == "story" else "an", task.kind
+            "Writing this as %s in %s; --kind changes the kind.", task.a_noun, language_name(task.language)
         )
     generator.reseed(seed)
     journal = Journal(generator, (brief, method, seed, server_url(base_url)))
@@ -75,7 +75,10 @@ def write(
         else:
             lay_out(METHODS[method](Conversation(brief, journal, bar)), brief, manuscript)
             judgements = judge_parts(list(zip(task.points, manuscript.parts(), strict=True)), task.language)
-            met = [judgement.verdict == "covered" for judgement in judgements]
+            rows = zip(brief.points, manuscript.parts(), judgements, strict=True)
+            met = [
+                found.verdict == "covered" or (point.sums_up and bool(part)) for point, part, found in rows
+            ]
     journal.close()
     if sum(map(count_words, manuscript.parts())) <= count_words(task.opening or ""):
         raise ModelError(f"{generator.name} gave no whole sentence of prose. Try another model or seed.")

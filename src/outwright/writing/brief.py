@@ -46,7 +46,8 @@ def make_brief(outline: Outline, opening: str | None, kind: Kind | None, words: 
         raise InputError(f"The outline has {len(paths):,} points. It needs from 1 to {MOST_POINTS:,}.")
     claims = tuple(path[-1].claim for path in paths)
     opening = (opening or "").strip() or None
-    language = detect_language(" ".join((*claims, opening or "")))
+    items = (f"{path[-1].heading} {path[-1].point or ''}" for path in outline.walk())
+    language = detect_language(" ".join((outline.title or "", opening or "", *items)))
     headings = _headings(outline)
     printed = count_words(outline.title or "") + sum(
         count_words(text) for some in headings for _, text in some

@@ -9,7 +9,7 @@ from outwright.writing.conversations import word_counter
 from outwright.writing.draft import Manuscript
 from outwright.writing.journal import Journal
 from outwright.writing.plan import PartInProgress, Plan
-from outwright.writing.prose import Said, is_stub, joined, prose_lines, without_stubs
+from outwright.writing.prose import Said, ending_whole, is_stub, joined, prose_lines, without_stubs
 from outwright.writing.review import Candidate, Reviewer
 from outwright.writing.scenes import Scenes
 
@@ -69,7 +69,7 @@ class GuidedWriter:
         self._bar.update(sum(part.words for part in self._plan.parts) - self._bar.n)
 
     def _accept(self, part: PartInProgress, candidate: Candidate) -> None:
-        lines = without_stubs(self._said.fresh(candidate.lines))
+        lines = without_stubs(ending_whole(self._said.fresh(candidate.lines)))
         self._said.add(line.text for line in lines)
         part.met |= candidate.met and bool(lines)
         self._plan.add(part, lines)

@@ -5,41 +5,20 @@ from dataclasses import dataclass
 
 import regex
 
+from outwright.text.chatter import is_chatter, without_preamble
 from outwright.text.sentences import ends_sentence, split_sentences
 from outwright.text.words import count_words, folded_words
 from outwright.writing.draft import sentence_gap
 
-_PRODUCT = (
-    r"(?:paragraph|passage|scene|part|section|text|draft|version|story|article|report|continuation|outline)s?"
-)
-_PREAMBLE = regex.compile(
-    r"^(?:(?:sure|certainly|of course|okay|absolutely)(?: thing)?(?:!|[,.](?= here| i\b|$))"
-    r"|(?:好的|当然可以|当然)[，！。](?=以下|下面|这是|$))?\s*"
-    rf"(?:(?:here(?:['’]s| is| are)|below is|i['’]d be happy to)\b(?! (?:where|how|why|what)\b)"
-    rf"[^.!?:\n]{{0,60}}\b{_PRODUCT}\b[^.!?:\n]{{0,120}}(?:[.:!]|$)"
-    r"|here you go[.:!]|(?:以下|下面|这)是[^。：\n]{0,40}(?:：|(?:段落|正文|文章|内容)。))?\s*",
-    regex.I,
-)
-_CHATTER = regex.compile(
-    r"^(?:let me know|please let me know|feel free to (?:ask|let|adjust|modify)|"
-    r"i hope (?:this|that|you (?:like|enjoy))|"
-    r"hope this helps|would you like (?:me|any|more)|(?:do you )?want me to|shall i (?:continue|go on)|"
-    r"if you(?:['’]d| would| need| want)[^.]*(?:let me know|i can|just ask)|is there anything else|as an ai\b|"
-    r"i['’]m sorry, but (?:as|i can)|i apologi[sz]e for|note:|word count|to be continued|the end\W*$|"
-    r"希望(?:这|以上|对你|你喜欢)|如果?[你您]?(?:还)?(?:有|需要?)[^。]*(?:告诉我|随时|我可以))"
-    r"|\b(?:this|the next|the previous) (?:paragraph|passage of the|scene (?:shows|sets|is))\b"
-    r"|\bthe (?:given )?outline\b(?! of)"
-    r"|^[(\[（].*(?:words|字)\W*$",
-    regex.I,
-)
 _NOT_PROSE = regex.compile(
     r"^(?:#|```|~~~|\||[-*_= ]{3,}$|\*\*[^*]+\*\*:?$|(?:title|outline)\W{0,2}:)", regex.I
 )
-_LEAD = regex.compile(
-    r"^(?:[-*•>]\s+|\d{1,2}[.)]\s+)?(?:\**(?:part|paragraph|scene|point|first sentence) ?\d*\**:\**\s*)?",
-    regex.I,
-)
-_MARKUP = regex.compile(r"\b(the|an?|of) (?=\1 )|\*\*|__|[\x00-\x08\x0b-\x1f\x7f\u200b\ufffd]")
+_MARKER = regex.compile(r"^(?:[-*•>]|\d{1,2}[.)])\s+")
+_GERMAN_DATE = regex.compile(r"\d{1,2}\. (?:Jan|Feb|März|Apr|Mai|Ju[nl]i|Aug|Sep|Okt|Nov|Dez|Jahrhundert)")
+_LABEL = regex.compile(r"^\**(?:part|paragraph|scene|point|first sentence) ?\d*\**:\**\s*", regex.I)
+_BOLD = regex.compile(r"(?<!\w)\*\*(\S[^*]*)\*\*")
+_NOISE = regex.compile(r"\b(the|an?|of) (?=\1 )|[\x00-\x08\x0b-\x1f\x7f\u200b\ufffd]")
+_BROKEN_OFF_SPEECH = regex.compile(r"[—–-][\"”]$")
 _QUOTES = str.maketrans("“”„「」", '"""""')
 _STUB_WORDS = 35
 _GRAM, _MOST_SEEN = 4, 0.55
@@ -61,19 +40,31 @@ def prose_lines(answer: str, language: str, runs_on: bool = False) -> list[Line]
     """With `runs_on`, the answer carries on a paragraph unless it starts with a line break."""
     lines: list[Line] = []
     paragraphs = [paragraph.strip() for paragraph in answer.splitlines() if paragraph.strip()]
-    for paragraph in _unwrapped(paragraphs):
-        if _NOT_PROSE.match(paragraph):
+    paragraphs = [paragraph for paragraph in _unwrapped(paragraphs) if not _NOT_PROSE.match(paragraph)]
+    for paragraph, following in zip(paragraphs, [*paragraphs[1:], ""], strict=False):
+        paragraph = _BOLD.sub(r"\1", _LABEL.sub("", paragraph if lines else without_preamble(paragraph)))
+        is_item = _MARKER.match(paragraph) and not _GERMAN_DATE.match(paragraph)
+        paragraph = _NOISE.sub("", _MARKER.sub("", paragraph) if is_item else paragraph)
+        if is_item and following and count_words(paragraph) and not _is_whole(paragraph, language):
+            lines.append(
+                Line(f"- {paragraph.rstrip(',;:')}{'。' if not sentence_gap(language) else '.'}", True)
+            )
             continue
-        paragraph = _MARKUP.sub("", _LEAD.sub("", paragraph if lines else _PREAMBLE.sub("", paragraph)))
         opens, held = bool(lines) or not runs_on or answer.startswith("\n"), ""
         for sentence in split_sentences(_quotes_closed(paragraph), language):
-            if not held and _CHATTER.search(sentence):
+            if not held and is_chatter(sentence):
                 continue
             held += sentence_gap(language) + sentence if held else sentence
-            if not _quote_is_open(held) and _is_whole(held, language):
+            leads_on = bool(following) and held.endswith((":", "："))
+            if not _quote_is_open(held) and (leads_on or _is_whole(held, language)):
                 lines.append(Line(held, opens))
                 opens, held = False, ""
-    return lines
+    return ending_whole(lines)
+
+
+def ending_whole(lines: list[Line]) -> list[Line]:
+    """`lines` without a last one that only leads on to something."""
+    return ending_whole(lines[:-1]) if lines and lines[-1].text.endswith((":", "：")) else lines
 
 
 def joined(lines: Sequence[Line], language: str) -> str:
@@ -116,12 +107,17 @@ def at_sentence_end(text: str) -> bool:
 
 
 def _is_whole(text: str, language: str) -> bool:
-    has_no_full_stop = language in ("th", "lo")
-    return bool(count_words(text)) and (has_no_full_stop or ends_sentence(text))
+    # Thai and Lao have no full stop, and Greek asks with a semicolon.
+    by_language = language in ("th", "lo") or (language == "el" and text.endswith(";"))
+    return bool(count_words(text) and (by_language or ends_sentence(text) or _BROKEN_OFF_SPEECH.search(text)))
 
 
 def _quote_is_open(text: str) -> bool:
-    return regex.sub(r'(?<=\d)"(?= )', "", text).translate(_QUOTES).count('"') % 2 == 1
+    is_open = False
+    for mark in regex.finditer('"', text.translate(_QUOTES)):
+        is_inches = not is_open and text[mark.start() - 1 : mark.start()].isdigit()
+        is_open ^= not is_inches
+    return is_open
 
 
 def _quotes_closed(paragraph: str) -> str:

@@ -31,9 +31,10 @@ _BEFORE_A_NOUN = regex.compile(
     regex.I,
 )
 _AFTER_A_VERB = regex.compile(
-    r" (?:an?|the|his|her|him|them|their|its|it|that|to|up|out|back|over|into|he|she|himself|herself|\p{Lu}\w+)\b"
+    r" (?:an?|the|his|her|him|them|their|its|it|to|up|out|back|over|into|he|she|himself|herself|\p{Lu}\w+)\b"
 )
-_JOINED, _GOES_ON = regex.compile(r"(?r) (?:and|but|then) \Z"), regex.compile(r" \w")
+_JOINED = regex.compile(r"(?r)(?:,| and| but| then) \Z")
+_PAST_VERB = regex.compile(rf"\b(?:\w+ed|{'|'.join(_IRREGULAR.values())})\b")
 _NAME_BEFORE = regex.compile(r"(?r)(?:^|\b\p{Lu}\p{Ll}+ )\Z")
 _ALWAYS_VERBS = ("is", "are", "has", "does", "cannot")
 
@@ -41,15 +42,27 @@ _ALWAYS_VERBS = ("is", "are", "has", "does", "cannot")
 def in_past_tense(point: str) -> str:
     """`point` with the verbs changed that are clearly verbs. A doubtful word stays as it is."""
 
+    has_verb = False
+
     def changed(word: regex.Match[str]) -> str:
-        before = point[: word.start()]
-        if _BEFORE_A_NOUN.match(before):
-            return word[0]
-        is_verb = word[0] in _ALWAYS_VERBS or _PRONOUN_BEFORE.match(before) or _NAME_BEFORE.match(before)
-        is_verb = is_verb or (
-            word[0] in _IRREGULAR and _GOES_ON.match(point, word.end()) and _JOINED.match(before)
-        )
-        return _past(word[0]) if is_verb or _AFTER_A_VERB.match(point, word.end()) else word[0]
+        nonlocal has_verb
+        before, after = point[: word.start()], point[word.end() :]
+        if word[0] in _ALWAYS_VERBS:
+            is_verb = True
+        elif _PRONOUN_BEFORE.match(before) or _NAME_BEFORE.match(before):
+            is_verb = not before.endswith(("His ", "Her ", "Their ", "The ", "A ", "Two "))
+        elif word[0] in ("can", "will") or _BEFORE_A_NOUN.match(before):
+            is_verb = False
+        elif _JOINED.match(before):
+            is_verb = bool(
+                _AFTER_A_VERB.match(after) or (word[0] in _IRREGULAR and regex.match(" (?!and|or)", after))
+            )
+        else:
+            # Once a verb has come, a word in -s is far more often its plural object.
+            is_verb = not has_verb and not _PAST_VERB.search(before) and bool(_AFTER_A_VERB.match(after))
+        past = _past(word[0]) if is_verb else word[0]
+        has_verb |= past != word[0]
+        return past
 
     return _WORD.sub(changed, point)
 
