@@ -28,6 +28,7 @@ from outwright.outlining.direct import direct_request
 from outwright.outlining.naming import Namer
 from outwright.outlining.passages import Passages
 from outwright.outlining.sections import Section, find_sections, walk
+from outwright.outlining.trained import make_order
 from outwright.reading import parse_text
 from outwright.text.words import count_words
 
@@ -118,7 +119,9 @@ def speed(data: Path, count: int) -> None:
 
     def plain_transformers(article: str) -> None:
         """The direct method's prompt and stopping rule, in float32, the fastest type on a CPU."""
-        request = direct_request(article, "moderate", "objective", "en")
+        request = direct_request(
+            load_generator(DEFAULT_MODEL), make_order("direct", None, None, None), article, "en"
+        )
         turns = [{"role": message.role, "content": message.content} for message in request.messages]
         inputs = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
         start = inputs["input_ids"].shape[1]

@@ -26,7 +26,7 @@ _EVENNESS = 0.05
 
 
 def direct_sections(passages: Passages, model: Generator, order: Order, article: str) -> list[Section]:
-    outline, detail = _ask(model, _request(model, order, article, passages.language)), order.detail
+    outline, detail = _ask(model, direct_request(model, order, article, passages.language)), order.detail
     nodes = (
         outline.nodes[0].children if len(outline.nodes) == 1 and outline.nodes[0].children else outline.nodes
     )
@@ -58,7 +58,7 @@ def direct_sections(passages: Passages, model: Generator, order: Order, article:
     return sections
 
 
-def _request(model: Generator, order: Order, article: str, language: str) -> Request:
+def direct_request(model: Generator, order: Order, article: str, language: str) -> Request:
     recipe = order.recipe or Recipe()
     limit = ANSWER_TOKENS.get(order.detail, ANSWER_TOKENS["comprehensive"]) * (
         1 if model.prefills else _SERVER_ROOM
