@@ -13,8 +13,9 @@ from outwright.errors import ContextError
 from outwright.models.chat import ChatFormat
 from outwright.models.protocol import GREEDY, Completion, Request, Sampling
 from outwright.text.language import stop_words
+from outwright.text.lexicon import common_words
 
-_QUOTED_TOKENS = 6
+_QUOTED_TOKENS = range(5, 14)
 _BATCH_REQUESTS = 24
 _BATCH_TOKENS = 4500
 """Bounds the memory of a batch's keys and values."""
@@ -104,17 +105,18 @@ class LocalGenerator(ABC):
     def _quotations(self, batch: Sequence[Answer]) -> list[list[int]]:
         """Runs of tokens that may not be completed. Each ends on a word that may have a synonym."""
         runs = []
-        for text in {answer.request.reword for answer in batch} - {""}:
+        for text in {line for answer in batch for line in answer.request.reword.splitlines()} - {""}:
             for ids in (self._chat.ids(text), self._chat.ids(f" {text}")):
-                for end in range(_QUOTED_TOKENS, len(ids) + 1):
+                # Each forced change risks a clumsy word, so only a long quotation is stopped.
+                size = min(max(round(0.55 * len(ids)), _QUOTED_TOKENS.start), _QUOTED_TOKENS.stop)
+                for end in range(size, len(ids) + 1):
                     word = self._chat.decode(ids[end - 1 : end], after=ids[: end - 1])
                     if (
                         word.startswith(" ")
-                        and word.islower()
-                        and len(word) > 3
+                        and word[1:] in common_words()
                         and word[1:] not in stop_words("en")
                     ):
-                        runs.append(tuple(ids[end - _QUOTED_TOKENS : end]))
+                        runs.append(tuple(ids[end - size : end]))
         return [list(run) for run in sorted(set(runs))]
 
     def _prepare(self, index: int, request: Request) -> Answer:

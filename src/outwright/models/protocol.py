@@ -25,7 +25,7 @@ class Request:
     on_text: Callable[[str], None] | None = None
     """Called with the whole answer so far as it grows, perhaps from another thread."""
     reword: str = ""
-    """A text that a local model may not quote for more than a few words at a stretch."""
+    """Lines, of each of which a local model may quote no more than about half at a stretch."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -159,8 +159,6 @@ def part_for_small_model(task: Task, scene: Scene) -> tuple[Message, ...]:
     subject = ": ".join(filter(None, (task.title, *scene.under[-2:])))
     noun = task.a_noun + (f' on "{subject}"' if subject else "")
     voice = " You use past-tense verbs." if scene.in_past else ""
-    if task.kind == "story" and any("narrator" in point for point in task.points):
-        voice += ' The narrator is "I".'
     turns = [Message("system", task.system + voice)]
     if scene.is_begun:
         # Asked for only what is wanted, the model would wind up at once.

@@ -8,7 +8,6 @@ from outwright.text.lexicon import common_words
 
 _CAPITALISED = regex.compile(r"\b\p{Lu}\p{Ll}+\b")
 _ALWAYS_ALLOWED = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday Mr Mrs Ms Dr God I A"
-_SUMMARY_WORDS = ("narrator", "protagonist")
 _MARKUP = regex.compile(r"[#*_`<>|(\[\]{}\\…]|\.\.")
 
 
@@ -16,6 +15,15 @@ def names_in(texts: Iterable[str]) -> tuple[str, ...]:
     """The capitalised words of English `texts` that aren't ordinary words, in order of first use."""
     found = (word for text in texts for word in _CAPITALISED.findall(text))
     return tuple(dict.fromkeys(word for word in found if word.lower() not in common_words()))
+
+
+def in_first_person(point: str) -> str:
+    """`point` with "I" for "the narrator", which a small model would otherwise write into the story."""
+    point = regex.sub(r"\b[Tt]he (?:\w+ )?narrator['’]s\b", "my", point)
+    point = regex.sub(
+        r"(?<=\b(?:to|of|at|with|for|by|from|[a-z]+ed|told|gave|saw) )the narrator\b", "me", point
+    )
+    return regex.sub(r"^my\b", "My", regex.sub(r"\b[Tt]he (?:\w+ )?narrator\b", "I", point))
 
 
 def token_filter(given: str, keep_to_names: bool) -> Callable[[str], bool]:
@@ -37,8 +45,6 @@ def token_filter(given: str, keep_to_names: bool) -> Callable[[str], bool]:
                 len(word) > 1 and word.lower() in ordinary and (len(word) > 3 or word in _SHORT_OPENERS)
             )
             return keep_to_names and word not in beginnings and not is_ordinary
-        if keep_to_names and word in _SUMMARY_WORDS:
-            return True
         return not word.isalnum() and any(mark not in given for mark in _MARKUP.findall(word))
 
     return forbids

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 import numpy as np
+import regex
 
 from outwright.checking import judge_parts
 from outwright.checking.claims import is_statement
 from outwright.models.loading import load_embedder
 from outwright.prompts.writing import Task
-from outwright.text.words import count_words, pasted
+from outwright.text.lexicon import common_words
+from outwright.text.words import count_words, folded_words, pasted
 from outwright.writing.plan import PartInProgress, Plan
 from outwright.writing.prose import Line, joined, without
 
@@ -61,7 +63,7 @@ class Reviewer:
         return found
 
     def _own_lines(self, part: PartInProgress, lines: list[Line]) -> list[Line]:
-        """`lines`, less those that tell a point which has its own place."""
+        """`lines`, less those that are garbled or tell a point which has its own place."""
         if part.point.sums_up:
             return lines
         likeness = self._embedder.embed([line.text for line in lines]) @ self._point_vectors.T
@@ -69,7 +71,21 @@ class Reviewer:
         is_told = (closest > _RETELLING) & (closest > own + 0.1) & self._are_statements[likeness.argmax(1)]
         if part.words and self._are_statements[part.number]:
             is_told |= own > _RESTATING
-        return without(lines, is_told.tolist())
+        is_garbled = [self._language == "en" and _garbles(line.text, part.point.claim) for line in lines]
+        return without(lines, (is_told | np.array(is_garbled, dtype=bool)).tolist())
+
+
+def _garbles(text: str, claim: str) -> bool:
+    """Kept from quoting a word, a small model may misspell it, or run it into the word before."""
+    given = {word for word in folded_words(claim) if word.isalpha()}
+    unknown = set(regex.findall(r"\b[a-z]{5,}\b", text)) - given - common_words()
+    glued = any(
+        word[:cut] in given and word[cut:] in given for word in unknown for cut in range(1, len(word))
+    )
+    misspelt = any(
+        word[:4] == known[:4] and not word.startswith(known) for word in unknown for known in given
+    )
+    return glued or misspelt or regex.search(r"[a-z],[a-z]", text) is not None
 
 
 def _is_pasted(claim: str, text: str) -> bool:
