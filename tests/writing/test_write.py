@@ -15,7 +15,7 @@ from outwright.text.lexicon import common_words
 from outwright.text.words import count_words
 from outwright.writing.brief import make_brief
 from outwright.writing.genre import guess_kind
-from outwright.writing.names import in_first_person, token_filter
+from outwright.writing.names import token_filter, without_narrator
 from outwright.writing.prose import Said, joined, prose_lines
 from outwright.writing.tense import in_past_tense
 
@@ -235,7 +235,8 @@ def test_points_are_put_in_the_past(point, past):
 
 def test_the_narrator_becomes_i():
     point = "The narrator's aunt waved to the narrator, and the young narrator ran."
-    assert in_first_person(point) == "My aunt waved to me, and I ran."
+    assert without_narrator(point, [point]) == "My aunt waved to me, and I ran."
+    assert without_narrator("The narrator woke.", [point, "She hid."]) == "The woman woke."
 
 
 def test_the_kind_is_guessed():

@@ -1,6 +1,7 @@
 """Keeping a text's names the same in parts that are drafted apart."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 
 import regex
 
@@ -17,8 +18,14 @@ def names_in(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(word for word in found if word.lower() not in common_words()))
 
 
-def in_first_person(point: str) -> str:
-    """`point` with "I" for "the narrator", which a small model would otherwise write into the story."""
+def without_narrator(point: str, points: Sequence[str]) -> str:
+    """`point` without "the narrator", which a small model would write into the story.
+
+    It becomes "I", unless the outline goes on to call the narrator he or she.
+    """
+    for earlier, later in pairwise(points):
+        if "narrator" in earlier and (pronoun := regex.match(r"(?:He|She)\b", later)):
+            return regex.sub(r"\bnarrator\b", "man" if pronoun[0] == "He" else "woman", point)
     point = regex.sub(r"\b[Tt]he (?:\w+ )?narrator['’]s\b", "my", point)
     point = regex.sub(
         r"(?<=\b(?:to|of|at|with|for|by|from|[a-z]+ed|told|gave|saw) )the narrator\b", "me", point

@@ -9,7 +9,7 @@ from outwright.prompts.writing import Scene, closing_point, part_for_large_model
 from outwright.text.words import count_words
 from outwright.writing.brief import Brief
 from outwright.writing.conversations import token_room
-from outwright.writing.names import in_first_person, names_in, token_filter
+from outwright.writing.names import names_in, token_filter, without_narrator
 from outwright.writing.plan import PartInProgress, Plan
 from outwright.writing.prose import Line, at_sentence_end, joined
 from outwright.writing.tense import in_past_tense
@@ -65,7 +65,7 @@ class Scenes:
         names = dict.fromkeys(names_in(line.text for line in start) + self._given_names)
         claim = closing_point(task, number) if part.point.sums_up else part.point.claim
         return Scene(
-            in_first_person(in_past_tense(claim)) if self._in_past else claim,
+            without_narrator(in_past_tense(claim), task.points) if self._in_past else claim,
             words,
             part.point.under,
             earlier_points=task.points[max(0, number - _POINTS_BEFORE) : number],
