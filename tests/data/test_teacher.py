@@ -103,7 +103,8 @@ def test_a_real_teacher_outlines_a_story(small_model):
     )
     [row] = build_stories([{"story": story}], model=small_model).rows
     assert len(row["outline"]) >= 2
-    assert "key" in row["outline"][0]
+    assert "key" in " ".join(row["outline"])
+    assert not any(point.endswith(":") for point in row["outline"])
     assert row["labelled_by"] == f"model:{small_model.name}"
 
 

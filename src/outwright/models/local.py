@@ -17,7 +17,7 @@ from outwright.text.lexicon import common_words
 
 _QUOTED_TOKENS = range(5, 14)
 _BATCH_REQUESTS = 24
-_BATCH_TOKENS = 4500
+_BATCH_TOKENS = 2800
 """Bounds the memory of a batch's keys and values."""
 
 

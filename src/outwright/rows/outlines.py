@@ -46,4 +46,6 @@ def answer_points(answer: str) -> list[str]:
         points = claims(parse_outline(answer, from_model=True))
     except InputError:
         return []
+    # A line such as "The text is:" only leads in to the points.
+    points = [point for point in points if not point.endswith((":", "："))]
     return split_sentences(points[0]) if len(points) == 1 else points
