@@ -3,7 +3,8 @@
 draft   write the test outlines by each method into --runs; it resumes, and several can run at once
 score   judge those texts with `check`, whose entailment model is not the one that `guided` selects with
 length  `guided` from 200 to 5,000 words
-speed   the methods side by side, and `check` against `write`; needs an idle machine
+speed   the methods side by side; needs an idle machine
+  against_check  `write` and `check` on 1,000 words and 6 points; needs an idle machine
 waves   `guided` with its parts drafted as by default, all after the opening, and in turn, on dev
 """
 
@@ -140,7 +141,12 @@ def speed(args: argparse.Namespace) -> None:
         print(f"{method}: {interval(seconds[method])} s, {interval(per_word[method], digits=0)} ms a word")
     print("Time, oc+dual over guided:", interval(seconds["oc+dual"], seconds["guided"], 2))
     print("Time a word, direct over guided:", interval(per_word["direct"], per_word["guided"], 2), flush=True)
-    case = next(case for case in cases(args.data, args.split, 40) if len(case["points"]) == 6)
+
+
+def against_check(args: argparse.Namespace) -> None:
+    trees = (row["sections"] for row in load_rows(args.data, "outlines", args.split))
+    lists = ([leaf["point"] for top in tree for leaf in top["children"] or [top]] for tree in trees)
+    case = {"points": next(some for some in lists if len(some) == 6), "opening": None, "kind": "article"}
     result, took = written(case, "guided", 1000, args.model)
     start = time.perf_counter()
     outwright.check(case["points"], result.text)
@@ -169,7 +175,7 @@ def waves(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (draft, score, length, speed, waves)}
+    steps = {step.__name__: step for step in (draft, score, length, speed, against_check, waves)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("step", choices=steps)

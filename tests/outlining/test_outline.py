@@ -116,6 +116,7 @@ def test_the_literary_style_rewords_the_authors_headings():
         ('Sure! Here is a heading:\n\n**"The Harbour At Kelby"**', "The harbour at Kelby"),
         ("Topic: The role of the herring fleet.", "Herring fleet"),
         ("Kelby in 1874", "Kelby in 1874"),
+        ("The harbour at kelby", "The harbour at Kelby"),
         ("Kelby's harbour: how it silted up and why the fleet had to move away", "Kelby's harbour"),
         *(
             (bad, None)

@@ -80,7 +80,10 @@ class Vocabulary:
             in_name = any(pair.istitle() and pair in passage for pair in pairs)
             is_common = lower in common_words() or self._spellings[lower] > 0
             is_name = in_name or word == "I" or self._spellings[word] > self._spellings[lower]
-            if word.istitle() and is_common and not is_name:
+            lead = heading[before.start() : token.start()]
+            if word.islower() and lead + word.title() in passage and lead + word not in passage:
+                heading = heading[: token.start()] + word.title() + heading[token.end() :]
+            elif word.istitle() and is_common and not is_name:
                 heading = heading[: token.start()] + lower + heading[token.end() :]
         return capitalised(heading)
 

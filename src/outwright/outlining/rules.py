@@ -46,10 +46,10 @@ class Rules:
             self.take(passages.document.title)
 
     def take(self, heading: str) -> None:
-        self._taken.add(self._identity(heading))
+        self._taken |= {self._identity(heading), _spelling(heading)}
 
     def is_free(self, heading: str) -> bool:
-        return self._identity(heading) not in self._taken
+        return not {self._identity(heading), _spelling(heading)} & self._taken
 
     def _identity(self, heading: str) -> frozenset[str]:
         return frozenset(stems(heading, self._language) or [heading.casefold()])
@@ -109,6 +109,11 @@ class Rules:
         if self._language != "en" and {"the", "of", "and"} & set(folded_words(text)) and known < len(said):
             return True
         return 2 * known < len(said) and detect_language(text) != self._language
+
+
+def _spelling(heading: str) -> frozenset[str]:
+    """The same for "honeybee" and "honey bee"."""
+    return frozenset(["".join(heading.casefold().split())])
 
 
 def _is_off_task(text: str) -> bool:
