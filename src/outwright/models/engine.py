@@ -22,7 +22,6 @@ _KEPT_PREFIX_TOKENS = 1000
 class EngineGenerator(LocalGenerator):
     def __init__(self, name: str, model: Converted) -> None:
         super().__init__(name, Tokenizer.from_file(str(model.folder / "tokenizer.json")), model.manifest)
-        self.precision: str = model.manifest["precision"]
         self._folder = model.folder
         self._engine: Any = None
         self._kept_prefixes: list[list[int]] = []

@@ -22,7 +22,10 @@ class PartInProgress:
     pieces: list[list[Line]] = field(default_factory=list)
     met: bool = False
     done: bool = False
-    empty_pieces: int = 0
+
+    @property
+    def empty_pieces(self) -> int:
+        return self.pieces.count([])
 
     @property
     def lines(self) -> list[Line]:
@@ -59,7 +62,6 @@ class Plan:
 
     def add(self, part: PartInProgress, piece: list[Line]) -> None:
         part.pieces.append(piece)
-        part.empty_pieces += not piece
         is_last = all(other.done for other in self.parts if other is not part)
         slack = (
             _LENGTH_TOLERANCE * min(self._total, 1000)
