@@ -68,7 +68,7 @@ def test_rows_that_cannot_be_used_whole_are_counted(tokens, tiny_folder, tmp_pat
 def test_a_long_passage_is_digested_and_fitted(tokens):
     passage = " ".join(map(article, TOPICS))
     [short, long], _ = examples([{"passage": text, "heading": "Town"} for text in ("a", passage)], tokens)
-    assert 30 < len(long.prompt) - len(short.prompt) <= Recipe().heading_digest_tokens
+    assert 30 < len(long.prompt) - len(short.prompt) <= Recipe().digest_tokens
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def _add_tree_rows(item: Item[Article], styles: Sequence[str], labeller: str) ->
 
 def _heading_rows(article: Article, styles: Sequence[str], labeller: str) -> Iterator[Row]:
     """For each section, the excerpt that the anchored method would show the model, and the answer wanted."""
-    from outwright.outlining.digest import DIGEST_WORDS, digest
+    from outwright.outlining.digest import digest
     from outwright.outlining.passages import Passages
 
     passages = Passages(article.document)
@@ -146,7 +146,6 @@ def _heading_rows(article: Article, styles: Sequence[str], labeller: str) -> Ite
             }
         # An author's "point" is only the section's first sentence, which would teach copying.
         if part.point and article.is_labelled:
-            passage = digest(passages, part.span, 2 * DIGEST_WORDS)
             yield {"task": "point", **shared, "point": part.point, "passage": passage}
 
 

@@ -6,7 +6,7 @@ from outwright.outlining.passages import Passages
 from outwright.text.words import WORD
 from outwright.vectors import unit
 
-DIGEST_WORDS = 54
+DIGEST_WORDS = 78
 _OPENING_BONUS = 0.2
 _IDEAL_WORDS = 22
 

@@ -108,7 +108,7 @@ class Namer:
 
     def _request(self, model: Generator, section: Section, naming: str, attempt: int) -> Request:
         is_brief = model.prefills or self._recipe
-        words = DIGEST_WORDS * (2 if naming == "point" else 1) if is_brief else _SERVER_DIGEST_WORDS
+        words = DIGEST_WORDS if is_brief else _SERVER_DIGEST_WORDS
         # A greedy model gives the same answer again unless it is shown other sentences.
         text = digest(self._passages, section.span, words, skip=attempt % 2)
         if section.authors_heading:
@@ -118,7 +118,7 @@ class Namer:
         task, language = _nearest(naming), self._passages.language
         limit = _ANSWER_TOKENS[task] * (room if model.prefills else 3)
         if recipe := self._recipe:
-            text = fitted(text, model.count_tokens, recipe.digest_tokens(naming, language))
+            text = fitted(text, model.count_tokens, recipe.digest_room(language))
             limit = recipe.answer_tokens("anchored", [naming]) or limit
             return recipe.request("anchored", text, [naming], language, limit, _has_line)
         if model.prefills:

@@ -35,9 +35,7 @@ class AttributeRequest(Request):
 
 def _default_prompts() -> dict[str, Prompt]:
     return {
-        "anchored": Prompt(
-            "Give the passage a short heading, or its point if asked.", "$text\n\n$requirement"
-        ),
+        "anchored": Prompt("You are an editor.", "$text\n\n$requirement"),
         "direct": Prompt(*(message.content for message in direct_messages("$text", "$requirement"))),
     }
 
@@ -51,8 +49,8 @@ class Recipe:
     language_note: str = "Answer in $language."
     control_tokens: bool = False
     """Whether each instruction follows a tag such as <style:literary>, as in Controllable PO."""
-    heading_digest_tokens: int = 64
-    point_digest_tokens: int = 120
+    digest_tokens: int = 100
+    """A section's headings and its point share one digest, so that training reads it once."""
     guide: str | None = None
     """"fudge" or "dexperts", where the folder holds a guide for the model `base`."""
     base: str | None = None
@@ -79,10 +77,9 @@ class Recipe:
         asked, plain = (self.messages(method, text, each, language) for each in (names, ()))
         return AttributeRequest(asked, limit, stop=stop, attributes=tuple(names), plain=plain)
 
-    def digest_tokens(self, name: str, language: str) -> int:
-        """The length that a section's digest is fitted to. Other languages need more tokens."""
-        tokens = self.point_digest_tokens if name == "point" else self.heading_digest_tokens
-        return tokens * (1 if language == "en" else 2)
+    def digest_room(self, language: str) -> int:
+        """The tokens that a section's digest is fitted to. Other languages need more."""
+        return self.digest_tokens * (1 if language == "en" else 2)
 
     def answer_tokens(self, method: str, names: Sequence[str]) -> int | None:
         """Room for an answer, judged by those trained on; None if there were none like it."""

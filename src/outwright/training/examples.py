@@ -80,7 +80,7 @@ def make_examples(
     return groups
 
 
-_Prompter = Callable[[tuple[str, ...], bool], Sequence[int]]
+_Prompter = Callable[[tuple[str, ...]], Sequence[int]]
 
 
 class _Maker:
@@ -91,27 +91,22 @@ class _Maker:
         self._variety = Counter((method, recipe.attributes[name].kind) for method, name in used)
 
     def prompter(self, sample: Sample) -> _Prompter:
-        """The prompt for this text under any attributes, given whether a point is wanted."""
+        """The prompt for this text under any attributes."""
+        text = sample.text if sample.method == "direct" else self._digest(sample)
 
         @cache
-        def shown(is_point: bool) -> str:
-            if sample.method == "direct":
-                return sample.text
-            text, words = " ".join(sample.text.split()), DIGEST_WORDS * (2 if is_point else 1)
-            # Rows from `outwright data` hold digests already.
-            if count_words(text) > 2 * words:
-                passages = Passages(parse_text(sample.text))
-                text = digest(passages, range(len(passages.sentences)), words)
-            room = self._recipe.digest_tokens("point" if is_point else "", sample.language)
-            return fitted(text, self._tokens.chat.count, room)
-
-        @cache
-        def prompt(names: tuple[str, ...], is_point: bool) -> Sequence[int]:
-            return self._tokens.prompt(
-                self._recipe.messages(sample.method, shown(is_point), names, sample.language)
-            )
+        def prompt(names: tuple[str, ...]) -> Sequence[int]:
+            return self._tokens.prompt(self._recipe.messages(sample.method, text, names, sample.language))
 
         return prompt
+
+    def _digest(self, sample: Sample) -> str:
+        text = " ".join(sample.text.split())
+        # Rows from `outwright data` hold digests already.
+        if count_words(text) > 2 * DIGEST_WORDS:
+            passages = Passages(parse_text(sample.text))
+            text = digest(passages, range(len(passages.sentences)))
+        return fitted(text, self._tokens.chat.count, self._recipe.digest_room(sample.language))
 
     def example(
         self, number: int, sample: Sample, answers: dict[tuple[str, ...], str], prompt: _Prompter
@@ -127,12 +122,11 @@ class _Maker:
                     f"no different answer under the opposite attribute, which {settings.objective} needs"
                 )
         kind, opposite = random.Random(f"{settings.seed} {number}").choice(opposites or [("style", names)])
-        is_point = names == ("point",)
         example = Example(
             number,
             # An expert has its attribute from its training alone.
-            prompt(() if settings.objective == "dexperts" else names, is_point),
-            prompt(opposite, is_point),
+            prompt(() if settings.objective == "dexperts" else names),
+            prompt(opposite),
             self._tokens.answer(sample.answer),
             self._tokens.answer(answers[opposite]) if settings.objective in PAIRED else (),
             _WEIGHTS[kind] if settings.weight is None else settings.weight,
