@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from outwright.outline_files import read_outline
     from outwright.outlines.bookmarks import write_bookmarks
     from outwright.outlines.tree import Node, Outline
-    from outwright.outlining import outline
+    from outwright.outlining import Outliner, outline
     from outwright.prompts.attributes import Attribute
     from outwright.reading import read_document
     from outwright.training.folder import Training
@@ -27,6 +27,7 @@ __all__ = [
     "ModelError",
     "Node",
     "Outline",
+    "Outliner",
     "OutwrightError",
     "Report",
     "Training",
@@ -48,7 +49,7 @@ _HOMES = {
     "outline_files": ("read_outline",),
     "outlines.bookmarks": ("write_bookmarks",),
     "outlines.tree": ("Node", "Outline"),
-    "outlining": ("outline",),
+    "outlining": ("Outliner", "outline"),
     "prompts.attributes": ("Attribute",),
     "reading": ("read_document",),
     "training.folder": ("Training",),

@@ -21,13 +21,20 @@ _ANSWER_TOKENS = {"objective": 14, "literary": 16, "point": 48}
 _ATTEMPTS = {"objective": 2, "literary": 4}
 _LEAST_RELEVANCE = 0.2
 
+Answers = dict[tuple[range, str | None, str, int], Completion]
+"""What the model has said, by span, author's heading, naming and attempt."""
+
 
 class Namer:
     def __init__(
-        self, passages: Passages, load_model: Callable[[], Generator | None], recipe: Recipe | None = None
+        self,
+        passages: Passages,
+        load_model: Callable[[], Generator | None],
+        recipe: Recipe | None,
+        answers: Answers,
     ) -> None:
         """A trained model comes with a `recipe`, and needs no worked examples."""
-        self._recipe = recipe
+        self._recipe, self._answers = recipe, answers
         self._passages = passages
         self._load_model = load_model
         self._rules = Rules(passages)
@@ -101,10 +108,14 @@ class Namer:
     def _ask(self, sections: Sequence[Section], naming: str, attempt: int) -> list[Completion]:
         if not sections or (model := self._model) is None:
             return []
-        requests = [self._request(model, section, naming, attempt) for section in sections]
-        with progress_bar("Summing up" if naming == "point" else "Naming", len(requests), "sections") as bar:
+        keys = [(section.span, section.authors_heading, naming, attempt) for section in sections]
+        if new := {key: each for key, each in zip(keys, sections, strict=True) if key not in self._answers}:
+            requests = [self._request(model, section, naming, attempt) for section in new.values()]
             sampling = GREEDY if attempt < 2 else Sampling(temperature=0.8, top_p=0.9)
-            return model.generate(requests, sampling, on_done=lambda *_: bar.update())
+            with progress_bar("Summing up" if naming == "point" else "Naming", len(new), "sections") as bar:
+                answers = model.generate(requests, sampling, on_done=lambda *_: bar.update())
+            self._answers.update(zip(new, answers, strict=True))
+        return [self._answers[key] for key in keys]
 
     def _request(self, model: Generator, section: Section, naming: str, attempt: int) -> Request:
         is_brief = model.prefills or self._recipe
