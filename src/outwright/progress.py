@@ -44,16 +44,16 @@ class _Bar(tqdm):
     def __init__(self, description: str, total: int, **options: Any) -> None:
         super().__init__(desc=description, total=total, **options)
         # It is looked up once, since a bar may be updated from other threads.
-        self._watch, self._figures = _watch.get(), (description, 0, total)
+        self._watch, self._description = _watch.get(), description
         self.update(0)
 
     def update(self, n: int = 1) -> None:
         super().update(n)
-        description, done, total = self._figures
-        self._figures = description, done + n, total
+        if self.disable:
+            self.n += n  # A hidden bar doesn't count for itself.
         if self._watch:
-            self._watch.latest = self._figures
-            self._watch.watcher(*self._figures)
+            self._watch.latest = self._description, self.n, self.total
+            self._watch.watcher(*self._watch.latest)
 
 
 def progress_bar(description: str, total: int, unit: str) -> Any:
