@@ -1,6 +1,5 @@
 """How fast and how well `outline` works: python benchmarks/outline.py DATA_FOLDER STEP
 
-sections  Pk against the authors' sections, beside an even split's
 headings  ROUGE-1 against the labels' headings, and whether each detail doubles the one before
 speed     anchored, direct and plain transformers on 2,000-word articles; needs an idle machine
 scale     the command on 20,000 and 200,000 words; needs an idle machine
@@ -19,64 +18,20 @@ from pathlib import Path
 from common import interval, load_rows
 
 import outwright
-from outwright.document import Document, Sentence
 from outwright.metrics.rouge import rouge
-from outwright.metrics.sections import pk
 from outwright.models.loading import load_generator
 from outwright.outlining import DEFAULT_MODEL
 from outwright.outlining.direct import direct_request
 from outwright.outlining.naming import Namer
 from outwright.outlining.passages import Passages
-from outwright.outlining.sections import Section, find_sections, walk
+from outwright.outlining.sections import Section
 from outwright.outlining.trained import make_order
 from outwright.reading import parse_text
 from outwright.text.words import count_words
 
 
-def unbroken(sentences: list[str]) -> Document:
-    """The sentences as one paragraph, with no sign of the author's layout."""
-    offsets = [0, *accumulate(len(sentence) + 1 for sentence in sentences)]
-    pieces = (
-        Sentence(at, at + len(s), s, opens_paragraph=not at)
-        for at, s in zip(offsets, sentences, strict=False)
-    )
-    return Document(" ".join(sentences), tuple(pieces))
-
-
 def without_headings(markdown: str) -> str:
     return "\n".join(line for line in markdown.splitlines() if not line.startswith("#"))
-
-
-def report_pk(name: str, cases: list[tuple[Document, list[int]]]) -> None:
-    ours, even = [], []
-    for document, starts in cases:
-        length = len(document.sentences)
-        truth = sorted({0, *(start for start in starts if start < length)})
-        found = sorted(
-            {section.span.start for section in walk(find_sections(Passages(document), "comprehensive"))}
-        )
-        ours.append(pk(truth, found, length))
-        even.append(pk(truth, [round(length * part / len(found)) for part in range(len(found))], length))
-    print(
-        f"| {name} | {len(cases)} | {interval(ours)} | {interval(even)} | {interval(ours, even, 2)} |",
-        flush=True,
-    )
-
-
-def sections(data: Path, count: int) -> None:
-    print("| documents | n | Pk | even split, same count | ratio |")
-    wiki = load_rows(data, "wiki50")
-    report_pk(
-        "Wiki-50", [(unbroken(row["sentences"]), [s["start"] for s in row["sections"]]) for row in wiki]
-    )
-    articles = []
-    for row in load_rows(data, "sections_en", "test", count or 80):
-        document = parse_text(row["markdown"])
-        starts = [sentence.start for sentence in document.sentences]
-        articles.append((document, [bisect_left(starts, heading.start) for heading in document.headings]))
-    report_pk(
-        "articles, unbroken", [(unbroken([s.plain for s in d.sentences]), starts) for d, starts in articles]
-    )
 
 
 def headings(data: Path, count: int) -> None:
@@ -167,7 +122,7 @@ def scale(data: Path, _: int) -> None:
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (sections, headings, speed, scale)}
+    steps = {step.__name__: step for step in (headings, speed, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("step", choices=steps)
