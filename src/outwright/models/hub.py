@@ -14,6 +14,9 @@ _WANTED = ["*.json", "*.jinja", "*.txt", "*.model", "README.md"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"], ["adapter_model.safetensors"])
 _CONFIGS = ("config.json", "adapter_config.json")
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "original/*", "runs/*"]
+NO_ROOM = re.compile(
+    "No space left on device|Disk quota exceeded|File too large|not enough space on the disk"
+)
 
 
 def model_folder(name: str) -> Path:
@@ -36,6 +39,13 @@ def model_folder(name: str) -> Path:
             f"Can't download the model {name}. Check its name, the network and the free disk space, or give "
             f"a folder; for a model on a server, add --base-url. The cause: {cause}"
         ) from error
+
+
+def model_files(folder: Path) -> list[Path]:
+    """The files in `folder` that can bear on what its model does."""
+    patterns = [*_WANTED, "*.safetensors", "*.bin"]
+    found = {file for pattern in patterns for file in folder.glob(pattern) if file.is_file()}
+    return sorted((file for file in found if not file.name.startswith(".")), key=lambda file: file.name)
 
 
 def adapter_base(folder: Path) -> str | None:

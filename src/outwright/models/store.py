@@ -2,25 +2,36 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from outwright.errors import ModelError
-from outwright.files import cache_folder
-from outwright.models.hub import model_folder
+from outwright.errors import InputError, ModelError
+from outwright.files import cache_folder, write_file
+from outwright.models.hub import NO_ROOM, adapter_base, base_folder, model_files, model_folder
 from outwright.progress import log
 
 Kind = Literal["generator", "encoder", "classifier"]
 MANIFEST = "outwright.json"
 _LAYOUT = 1
 """Raise this when a conversion's contents change, so that older ones are made again."""
+_ORIGIN = "origin-{}.json"
+_REHASHED_BYTES = 1_000_000
+"""A file up to this size is hashed at every use."""
+
+
+class Origin(NamedTuple):
+    name: str
+    """A hub id, or a folder's full path."""
+    kind: Kind
 
 
 @dataclass(frozen=True)
@@ -36,32 +47,114 @@ class Converted:
 
 def converted(name: str, kind: Kind) -> Converted:
     """The engine's copy of a hub model or folder, made on first use. Later uses need no network."""
-    folder = cache_folder() / "models" / model_key(name, kind)
+    folder = conversions_folder() / model_key(name, kind)
     try:
         if not (folder / MANIFEST).is_file():
-            folder.parent.mkdir(parents=True, exist_ok=True)
             _convert_once(name, kind, folder)
+        _note_origin(folder, Origin(str(Path(name).resolve()) if Path(name).is_dir() else name, kind))
         return Converted(folder, json.loads((folder / MANIFEST).read_bytes()))
     except OSError as error:
+        raise ModelError(_no_room(name, error.strerror or str(error))) from error
+    except ValueError as error:
         raise ModelError(
-            f"Can't keep {name} in {folder.parent}: {error.strerror or error}. "
-            "Set OUTWRIGHT_CACHE to a folder with room."
+            f"The converted copy of {name} is damaged. Remove it with `outwright models clear {folder.name}`."
         ) from error
 
 
+def conversions_folder() -> Path:
+    return cache_folder() / "models"
+
+
 def model_key(name: str, kind: Kind) -> str:
-    """A name for the conversion, which changes when its source does."""
-    identity: list[object] = [_LAYOUT, kind, name]
+    """A name for the conversion. A folder's depends on what it holds, not on where it is or its dates."""
     if Path(name).is_dir():
-        # A folder that is trained again must be converted again.
-        source = Path(name).resolve()
-        files = sorted(file for file in source.iterdir() if file.is_file())
-        identity[2:] = [str(source), *((f.name, f.stat().st_size, f.stat().st_mtime_ns) for f in files)]
-    readable = re.sub(r"[^A-Za-z0-9.-]+", "-", Path(name).name)[:60]
-    return f"{readable}-{hashlib.sha256(repr(identity).encode()).hexdigest()[:12]}"
+        readable, identity = "folder", _contents(Path(name))
+    else:
+        readable, identity = re.sub(r"[^A-Za-z0-9.-]+", "-", Path(name).name)[:60], name
+    return f"{readable}-{_short_hash([_LAYOUT, kind, identity])}"
+
+
+def origins(folder: Path) -> list[Origin]:
+    """The models that the conversion in `folder` has served."""
+    found = []
+    for file in sorted(folder.glob(_ORIGIN.format("*"))):
+        with suppress(OSError, ValueError, TypeError):
+            found.append(Origin(*json.loads(file.read_bytes())))
+    return found
+
+
+def remove_conversion(folder: Path) -> bool:
+    """Delete a conversion, whole or begun. False if another run is making it now."""
+    lock, scratch = FileLock(f"{folder}.lock"), Path(f"{folder}.partial")
+    try:
+        with lock.acquire(blocking=False):
+            # Without its manifest, whatever an interruption leaves is not taken for a model.
+            (folder / MANIFEST).unlink(missing_ok=True)
+            for each in filter(Path.exists, (folder, scratch)):
+                shutil.rmtree(each)
+    except Timeout:
+        return False
+    return True
+
+
+def _short_hash(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]
+
+
+def _contents(folder: Path, above: tuple[Path, ...] = ()) -> object:
+    """What decides the model in `folder`, including any folder beneath its adapter."""
+    try:
+        contents: list[object] = [(file.name, _file_digest(file)) for file in model_files(folder)]
+    except OSError as error:
+        raise ModelError(f"Can't read the model in {folder}: {error.strerror or error}.") from error
+    if (base := adapter_base(folder)) and Path(base).is_dir() and folder.resolve() not in above:
+        contents.append(_contents(Path(base), (*above, folder.resolve())))
+    return contents
+
+
+def _file_digest(file: Path) -> str:
+    """Gigabytes of weights are read once, and then known by their place, size and dates."""
+    status = file.stat()
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} "
+    memo = cache_folder() / "digests" / _short_hash(str(file.resolve()))
+    with suppress(OSError, ValueError):
+        if (kept := memo.read_text("ascii")).startswith(stamp):
+            return kept.removeprefix(stamp)
+    with file.open("rb") as content:
+        digest = hashlib.file_digest(content, "sha256").hexdigest()
+    if status.st_size > _REHASHED_BYTES:
+        with suppress(OSError, InputError):
+            memo.parent.mkdir(parents=True, exist_ok=True)
+            write_file(memo, stamp + digest)
+    return digest
+
+
+def _note_origin(folder: Path, origin: Origin) -> None:
+    """Record who uses a conversion, and delete those that it has replaced for all of their users."""
+    record = folder / _ORIGIN.format(_short_hash(origin.name))
+    # A cache that is read-only still serves.
+    with suppress(OSError, InputError, ModelError):
+        if record.exists():
+            return
+        write_file(record, json.dumps(origin))
+        for other in {path.parent for path in folder.parent.glob(f"*/{record.name}")} - {folder}:
+            users = origins(other)
+            if origin in users and all(model_key(*user) != other.name for user in users):
+                remove_conversion(other)
+
+
+def _no_room(name: str, cause: str) -> str:
+    return (
+        f"Can't keep {name} in {conversions_folder()}: {cause}. "
+        "Make room (`outwright models` shows what is kept), or set OUTWRIGHT_CACHE to another folder."
+    )
 
 
 def _convert_once(name: str, kind: Kind, folder: Path) -> None:
+    source = model_folder(name)
+    # An adapter's base is downloaded here, where its progress and errors are seen.
+    base_folder(source)
+    folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{folder}.lock")
     try:
         lock.acquire(blocking=False)
@@ -72,11 +165,14 @@ def _convert_once(name: str, kind: Kind, folder: Path) -> None:
     try:
         if (folder / MANIFEST).is_file():
             return
-        source = model_folder(name)
         log.info("Preparing %s for this machine's CPU. This happens once, and may take minutes.", name)
         for leftover in (scratch, folder):
             shutil.rmtree(leftover, ignore_errors=True)
         _run_converter(name, kind, source, scratch)
+        # After a power cut, a renamed folder can hold files that never reached the disk.
+        for file in scratch.iterdir():
+            with file.open("r+b") as written:
+                os.fsync(written.fileno())
         scratch.rename(folder)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
@@ -92,6 +188,8 @@ def _run_converter(name: str, kind: Kind, source: Path, target: Path) -> None:
     if run.returncode:
         killed = "it was killed, probably for lack of memory"
         cause = killed if run.returncode < 0 else run.stderr.strip().rpartition("\n")[2]
+        if full := NO_ROOM.search(cause):
+            raise ModelError(_no_room(name, full[0]))
         raise ModelError(f"Can't prepare {name}: {cause}")
     if note := json.loads((target / MANIFEST).read_bytes()).get("note"):
         log.info("%s: %s", name, note)
