@@ -13,6 +13,7 @@ from outwright.models.local import Answer, LocalGenerator
 from outwright.models.protocol import Sampling
 from outwright.models.runtime import core_count, ctranslate2
 from outwright.models.store import Converted
+from outwright.progress import checkpoint
 
 _TOP_K = 50
 _KEPT_PREFIX_TOKENS = 1000
@@ -79,7 +80,7 @@ class EngineGenerator(LocalGenerator):
         try:
             # Waiting in Python lets Ctrl-C through.
             while not finished.wait(0.1) and not all(result.done() for result in results):
-                pass
+                checkpoint()
         except BaseException as error:
             failures.append(error)
         for result in results:

@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 from outwright.errors import ContextError
 from outwright.models.chat import ChatFormat
 from outwright.models.protocol import GREEDY, Completion, Request, Sampling
+from outwright.progress import checkpoint
 from outwright.text.language import stop_words
 from outwright.text.lexicon import common_words
 
@@ -39,6 +40,7 @@ class Answer:
 
     def add(self, token: int) -> bool:
         """Take the next token, and say whether the answer is complete."""
+        checkpoint()
         if self.done or token in self.end_ids:
             self.done = True
             return True

@@ -15,7 +15,7 @@ from outwright.models.server_cuts import CutDetector, Messages, estimate_prompt,
 from outwright.models.server_endpoint import CONTEXT_REMEDY, Endpoint
 from outwright.models.server_replies import Reply, defuse
 from outwright.models.server_throttle import Cancelled
-from outwright.progress import log
+from outwright.progress import checkpoint, log
 
 _NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
 # Tokens allowed for reasoning at each stage. From stage 1 on, the server is also asked not to think.
@@ -92,6 +92,7 @@ class ServerGenerator:
                 # A pool's threads are joined at exit, so Ctrl-C would wait for the slowest answer.
                 threading.Thread(target=work, daemon=True).start()
             while workers and (time.monotonic() < deadline or not outcomes.empty()):
+                checkpoint()
                 try:
                     outcome = outcomes.get(timeout=0.1)
                 except queue.Empty:
