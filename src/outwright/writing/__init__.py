@@ -1,6 +1,6 @@
 """From an outline to a text that follows it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Literal, get_args
 
 from outwright.checking import judge_parts
@@ -13,7 +13,7 @@ from outwright.text.language import language_name
 from outwright.text.words import count_words
 from outwright.writing.brief import make_brief
 from outwright.writing.conversations import METHODS, Conversation, lay_out
-from outwright.writing.draft import Draft, Manuscript
+from outwright.writing.draft import Draft, Manuscript, PartWatcher
 from outwright.writing.journal import Journal
 
 __all__ = ["Draft", "write"]
@@ -31,8 +31,10 @@ def write(
     method: Method = "guided",
     model: ModelChoice = None,
     base_url: str | None = None,
-    seed: int = 0,
+    seed: int | None = 0,
+    keep: Mapping[int, str] | None = None,
     on_text: Callable[[str], None] | None = None,
+    on_part: PartWatcher | None = None,
 ) -> Draft:
     """Write a text that covers an outline's points in order. The model invents the details between them.
 
@@ -44,13 +46,17 @@ def write(
         method: "guided" drafts and checks each point's part; the others are the paper's.
         model: A hub id, a folder, a server's model name, or a loaded model.
         base_url: An OpenAI-compatible server. Without it, or OUTWRIGHT_BASE_URL, the text stays here.
-        seed: The same seed gives the same text; another gives another.
+        seed: The same seed gives the same text; another gives another. None spares reloading the engine.
+        keep: Parts already written, by their point's number from 0. Only the others are written.
         on_text: Called with each new stretch of the final text, in order.
+        on_part: Follows each part while the guided method drafts it, perhaps from another thread.
     """
     one_of("method", method, get_args(Method))
     if kind is not None:
         one_of("kind", kind, get_args(Kind))
-    brief = make_brief(as_outline(outline), opening, kind, words)
+    if keep and method != "guided":
+        raise InputError(f"The {method} method writes a whole text. Use the guided method to keep parts.")
+    brief = make_brief(as_outline(outline), opening, kind, words).keeping(keep or {})
     task = brief.task
     generator = load_generator(
         model, base_url, DEFAULT_MODEL if task.language == "en" else MULTILINGUAL_MODEL
@@ -64,9 +70,10 @@ def write(
         log.info(
             "Writing this as %s in %s; --kind changes the kind.", task.a_noun, language_name(task.language)
         )
-    generator.reseed(seed)
+    if seed is not None:
+        generator.reseed(seed)
     journal = Journal(generator, (brief, method, seed, server_url(base_url)))
-    manuscript = Manuscript(brief, on_text)
+    manuscript = Manuscript(brief, on_text, on_part)
     with progress_bar("Writing", task.words, "words") as bar:
         if method == "guided":
             from outwright.writing.guided import GuidedWriter
@@ -85,6 +92,6 @@ def write(
     draft = manuscript.finish(met, journal.usage)
     for point in draft.unmet:
         log.warning("This point may not be told: %s", point)
-    if abs(draft.words - task.words) > 0.1 * task.words:
+    if not keep and abs(draft.words - task.words) > 0.1 * task.words:
         log.warning("The text has %d words, where %d were asked for.", draft.words, task.words)
     return draft

@@ -1,6 +1,7 @@
 """An outline made ready to write from: its points, their headings and their word budgets."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from outwright.checking.claims import is_statement
 from outwright.errors import InputError
@@ -27,6 +28,8 @@ class Point:
     headings: tuple[tuple[int, str], ...]
     """The level and text of each heading that is printed just before it."""
     words: int
+    kept: str | None = None
+    """Its part, if that is already written."""
 
     @property
     def sums_up(self) -> bool:
@@ -38,6 +41,17 @@ class Point:
 class Brief:
     task: Task
     points: tuple[Point, ...]
+
+    def keeping(self, parts: Mapping[int, str]) -> "Brief":
+        """The brief with `parts` already written, each under its point's number."""
+        if unknown := [number for number in parts if number not in range(len(self.points))]:
+            raise InputError(
+                f"There is no point {unknown[0]!r}. They count from 0 to {len(self.points) - 1}."
+            )
+        kept = (parts[number].strip() if number in parts else None for number in range(len(self.points)))
+        return replace(
+            self, points=tuple(replace(p, kept=text) for p, text in zip(self.points, kept, strict=True))
+        )
 
 
 def make_brief(outline: Outline, opening: str | None, kind: Kind | None, words: int | None) -> Brief:

@@ -5,11 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from outwright.errors import InputError
 from outwright.outlines.markdown import heading_line
+from outwright.outlines.tree import Outline
 from outwright.text.words import count_words
-from outwright.writing.brief import Brief
+from outwright.writing.brief import MOST_WORDS, Brief, make_brief
 
 _DEEPEST_HEADING = 6
+
+PartWatcher = Callable[[int, str, bool], None]
+"""Given a point's number, its whole part as it now stands, and whether that is final."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +61,10 @@ class Draft:
 class Manuscript:
     """The text so far. It only grows, so what has been streamed is never taken back."""
 
-    def __init__(self, brief: Brief, on_text: Callable[[str], None] | None) -> None:
-        self._brief, self._on_text = brief, on_text
+    def __init__(
+        self, brief: Brief, on_text: Callable[[str], None] | None, on_part: PartWatcher | None = None
+    ) -> None:
+        self._brief, self._on_text, self.on_part = brief, on_text, on_part
         self._chunks: list[str] = []
         self._length = 0
         self._spans: list[tuple[int, int]] = []
@@ -91,6 +98,17 @@ class Manuscript:
     def finish(self, met: Sequence[bool], usage: Usage) -> Draft:
         rows = zip(self._brief.points, self._spans, met, strict=True)
         return Draft("".join(self._chunks), tuple(Part(p.claim, *span, ok) for p, span, ok in rows), usage)
+
+
+def assemble(outline: Outline, parts: Sequence[str]) -> str:
+    """The Markdown of a text with these `parts`, one for each point, under the outline's headings."""
+    brief = make_brief(outline, None, "article", MOST_WORDS)
+    if len(parts) != len(brief.points):
+        raise InputError(f"The outline has {len(brief.points)} points, but there are {len(parts)} parts.")
+    manuscript = Manuscript(brief, None)
+    for number, part in enumerate(parts):
+        manuscript.add(number, part.strip())
+    return manuscript.finish([True] * len(parts), Usage()).text
 
 
 def sentence_gap(language: str) -> str:

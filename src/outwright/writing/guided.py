@@ -1,15 +1,17 @@
 """The guided method: draft parts in batches, check each against its point, and redo those that fail."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from outwright.models.protocol import Request
+from outwright.text.sentences import split_sentences
 from outwright.writing.brief import Brief
 from outwright.writing.conversations import word_counter
-from outwright.writing.draft import Manuscript
+from outwright.writing.draft import Manuscript, sentence_gap
 from outwright.writing.journal import Journal
 from outwright.writing.plan import PartInProgress, Plan
-from outwright.writing.prose import Said, ending_whole, is_stub, joined, prose_lines, without_stubs
+from outwright.writing.prose import Line, Said, ending_whole, is_stub, joined, prose_lines, without_stubs
 from outwright.writing.review import Candidate, Reviewer
 from outwright.writing.scenes import Scenes
 
@@ -36,15 +38,27 @@ class GuidedWriter:
 
     def write(self) -> list[bool]:
         """Write every part into the manuscript, and say which points were met."""
-        if opening := self._task.opening:
+        first = self._plan.parts[0]
+        if (opening := self._task.opening) and first.point.kept is None:
             self._said.add([opening])
             self._manuscript.add(0, opening)
-        first = self._plan.parts[0]
+        self._keep_parts()
         while parts := self._plan.next_parts():
             self._draft(
                 [p for p in parts if p is first or first.pieces or not self._scenes.waits_for_start(p)]
             )
         return [part.met for part in self._plan.parts]
+
+    def _keep_parts(self) -> None:
+        """Parts that are already written are read as earlier text, and never changed."""
+        for part in self._plan.parts:
+            if part.point.kept is not None:
+                paragraphs = part.point.kept.removeprefix(self._task.opening or "").splitlines()
+                sentences = (split_sentences(paragraph, self._task.language) for paragraph in paragraphs)
+                lines = [Line(text, not index) for some in sentences for index, text in enumerate(some)]
+                self._said.add(line.text for line in lines)
+                self._plan.keep(part, lines)
+                self._show()
 
     def _draft(self, parts: Sequence[PartInProgress]) -> None:
         """Draft the next piece of each of `parts`. One that fails its check is drafted again next time."""
@@ -54,6 +68,11 @@ class GuidedWriter:
         requests = [self._scenes.request(part, is_redo=part in self._failed) for part in asked]
         if self._local:
             requests = [replace(request, on_text=word_counter(self._bar)) for request in requests]
+        if self._manuscript.on_part:
+            for index in map(asked.index, parts):
+                requests[index] = replace(
+                    requests[index], on_text=self._preview(asked[index], requests[index])
+                )
         sampling = replace(self._scenes.sampling, endless=any(part.empty_pieces for part in parts))
         drafts = [
             self._said.fresh(prose_lines(answer.text, self._task.language, runs_on=bool(request.prefill)))
@@ -73,7 +92,23 @@ class GuidedWriter:
         self._said.add(line.text for line in lines)
         part.met |= candidate.met and bool(lines)
         self._plan.add(part, lines)
+        self._report(part)
         self._show()
+
+    def _preview(self, part: PartInProgress, request: Request) -> Callable[[str], None]:
+        def show(answer: str) -> None:
+            if request.on_text:
+                request.on_text(answer)
+            self._report(part, answer)
+
+        return show
+
+    def _report(self, part: PartInProgress, unchecked: str = "") -> None:
+        """Tell the watcher what `part` holds, followed by what the model is still writing."""
+        if on_part := self._manuscript.on_part:
+            opening = self._task.opening if part.number == 0 else None
+            texts = (opening, joined(part.lines, self._task.language), unchecked.strip())
+            on_part(part.number, sentence_gap(self._task.language).join(filter(None, texts)), part.done)
 
     def _show(self) -> None:
         """Move into the manuscript whatever nothing earlier is waiting on."""
@@ -84,7 +119,10 @@ class GuidedWriter:
                     runs_on = bool(piece) and (not piece[0].opens_paragraph or is_stub(piece))
                 else:
                     runs_on = part.number == 0 and bool(self._task.opening)
-                self._manuscript.add(part.number, joined(piece, self._task.language), runs_on)
+                if part.point.kept is None:
+                    self._manuscript.add(part.number, joined(piece, self._task.language), runs_on)
+                else:
+                    self._manuscript.add(part.number, part.point.kept)
             self._shown, shown = (part.number, len(part.pieces)), 0
             if not part.done:
                 break

@@ -48,6 +48,10 @@ class Plan:
         self._total = sum(point.words for point in points)
         self._surplus = 0
 
+    def keep(self, part: PartInProgress, lines: list[Line]) -> None:
+        """Take `lines` as the whole part. Their length changes no other part's."""
+        part.pieces, part.met, part.done = [lines], True, True
+
     def next_parts(self) -> list[PartInProgress]:
         heads = (next((part for part in chain if not part.done), None) for chain in self._chains)
         return [part for part in heads if part][: self._width]
