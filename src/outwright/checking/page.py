@@ -2,15 +2,14 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from importlib.resources import files
-
-import jinja2
 
 from outwright.checking.report import Report
-from outwright.checking.strips import score_labels, status, strips, summary
+from outwright.checking.strips import first_sentences, score_labels, status, strips, summary
 from outwright.document import Sentence
+from outwright.pages import render_page
 
 _STRIP = 48
+_QUOTED = 300
 _GRAVITY = ("", "covered", "warning", "contradicted")
 
 
@@ -23,6 +22,8 @@ class Piece:
     points: list[int] = field(default_factory=list)
     tags: list[dict[str, str]] = field(default_factory=list)
     """The label of each passage that starts here."""
+    id: str = ""
+    """Set where a column of the heat map starts."""
 
 
 @dataclass(slots=True)
@@ -36,12 +37,17 @@ def to_html(report: Report) -> str:
     document = report.document
     pieces = [Piece(_shown(document.text, sentence)) for sentence in document.sentences]
     starts = [sentence.start for sentence in document.sentences]
+    gap = "" if document.language in ("zh", "ja") else " "
+    columns = first_sentences(report, min(_STRIP, len(pieces)))
+    for index in columns:
+        pieces[index].id = f"t{index}"
     rows = []
-    for number, (point, cells) in enumerate(zip(report.points, strips(report, _STRIP), strict=True), 1):
+    for number, (point, cells) in enumerate(zip(report.points, strips(report, len(columns)), strict=True), 1):
         tone = "warning" if point.verdict == "covered" and point.findings else point.verdict
-        rows.append({"point": point, "status": status(point), "tone": tone, "cells": cells})
+        quote = ""
         for telling, (start, end) in enumerate(point.spans):
             marked = pieces[bisect_left(starts, start) : bisect_left(starts, end)]
+            quote = quote or gap.join(piece.text for piece in marked)[:_QUOTED]
             label = f"{number} again" if telling else str(number)
             marked[0].tags.append(
                 {
@@ -55,17 +61,16 @@ def to_html(report: Report) -> str:
             for piece in marked:
                 piece.tone = max(piece.tone, tone, key=_GRAVITY.index)
                 piece.points.append(number)
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    return environment.from_string(
-        files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    ).render(
+        rows.append({"point": point, "status": status(point), "tone": tone, "cells": cells, "quote": quote})
+    return render_page(
+        __package__,
         title=document.title or document.source.name or "Outline check",
         language=document.language,
         summary=summary(report),
         scores=score_labels(report),
         judge=report.judge,
+        gap=gap,
+        columns=columns,
         rows=rows,
         blocks=_blocks(report, pieces),
     )

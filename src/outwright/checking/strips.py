@@ -17,11 +17,16 @@ class Cell:
     is_passage: bool
 
 
+def first_sentences(report: Report, width: int) -> list[int]:
+    """The sentence at which each of `width` cells starts."""
+    return [cell * len(report.document.sentences) // width for cell in range(width)]
+
+
 def strips(report: Report, width: int) -> list[list[Cell]]:
     """For each point, the text from start to end in `width` cells."""
     sentences = report.document.sentences
     starts = np.array([sentence.start for sentence in sentences])
-    firsts = np.arange(width) * len(sentences) // width
+    firsts = first_sentences(report, width)
     rows = []
     for point, cosines in zip(report.points, report.similarity, strict=True):
         # A point that matches nothing well stays cold all along.

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib.resources import files
 from itertools import count
 
-import jinja2
 from markdown_it import MarkdownIt
 
 from outwright.outlines.passages import clock, page_range, time_range
 from outwright.outlines.tree import Node, Outline
+from outwright.pages import render_page
 from outwright.text.language import detect_language
 from outwright.text.sentences import unwrap
 from outwright.text.words import count_words, folded_words
@@ -45,14 +44,11 @@ class Section:
 
 def to_html(outline: Outline) -> str:
     sections, rest = _sections(outline, outline.nodes, 0, len(outline.text), None, count(1))
-    template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
     is_markdown = (outline.source.name or "").lower().endswith((".md", ".markdown"))
     words = count_words(outline.text)
     facts = [f"{words:,} words" if words else None, outline.detail, outline.style]
-    return environment.from_string(template).render(
+    return render_page(
+        __package__,
         title=outline.title or outline.source.name or "Outline",
         language=detect_language(outline.text or " ".join(node.heading for node in outline.nodes)),
         facts=[fact for fact in facts if fact],
