@@ -14,6 +14,7 @@ _COMMANDS = {
     "outline": "Outline a document.",
     "write": "Write a text that follows an outline.",
     "check": "Check a text against an outline.",
+    "serve": "Serve a page for writers, and a JSON API.",
     "eval": "Score predictions, with intervals.",
     "data": "Build training rows from documents.",
     "train": "Fine-tune a model on your own rows.",
