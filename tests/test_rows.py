@@ -10,7 +10,7 @@ import pyarrow
 import pytest
 
 from outwright.errors import InputError
-from outwright.reading import source
+from outwright.reading import limits
 from outwright.rows import cell_text, read_rows, write_rows
 from outwright.rows.outlines import cell_outline, claims
 
@@ -115,7 +115,7 @@ def test_bad_files_name_the_cause(read, data, cause):
 
 
 def test_unpacking_stops_at_the_limit(read, monkeypatch):
-    monkeypatch.setattr(source, "MAX_BYTES", 10_000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
     with pytest.raises(InputError, match="over the limit"):
         read(gzip.compress(LINES * 1000))
 

@@ -6,7 +6,7 @@ import pytest
 from reading.samples import PROSE, headings, line, pdf, plains, zipped
 
 from outwright.errors import InputError
-from outwright.reading import parse_text, read_document, source
+from outwright.reading import limits, parse_text, read_document
 from outwright.reading.source import decode
 
 WESTERN = ["Café au lait.", "It costs £5.", "The “kettle” is on — it’s hot.", "# Böden\n\nTon hält Wasser.\n"]
@@ -52,7 +52,7 @@ def test_missing_file_and_folder(tmp_path):
 
 
 def test_size_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "MAX_BYTES", 1000)
+    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
     (tmp_path / "long.txt").write_text("word " * 300)
     (tmp_path / "packed.docx").write_bytes(zipped({"word/document.xml": " " * 5000}))
     for name in ("long.txt", "packed.docx"):

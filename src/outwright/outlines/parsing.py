@@ -11,10 +11,10 @@ from outwright.outlines.lines import read_items
 from outwright.outlines.loose_json import from_loose_json
 from outwright.outlines.nesting import build_outline
 from outwright.outlines.tree import Outline
+from outwright.text.characters import normalised
 
 _JSON = re.compile(r'\s*+(?:\{\s*+(?:["\']|\}|$)|\[\s*+(?:["\'{]|\[\s*+["{\[]|\]\s*$))')
 _XML = re.compile(r"\s*+<(?:\?xml|opml|!DOCTYPE opml)")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # A fence or comment lines above pasted JSON or OPML.
 _WRAPPING = re.compile(r"(?:\s*+(?:```|~~~|//).*\n)*+")
 _FRONT_MATTER = re.compile(r"---\n((?:[a-z_-]+:.*\n(?:[ -] .*\n)*+)++)---\n")
@@ -26,7 +26,7 @@ def parse_outline(text: str, from_model: bool = False) -> Outline:
     With `from_model`, the remarks, fence and label around a language model's outline are left out.
     Raises `InputError` if there is no outline, or it is malformed or past the limits.
     """
-    text = _COLOUR.sub("", text.removeprefix("\ufeff"))
+    text = normalised(text)
     if from_model:
         text = unwrap(text)
     data = _WRAPPING.sub("", text, count=1).strip().rstrip("`~")
@@ -52,7 +52,7 @@ def _checked(outline: Outline) -> Outline:
 
 
 def _parse_lines(text: str, from_model: bool) -> Outline:
-    text, title = text.replace("\r\n", "\n"), None
+    title = None
     if front_matter := _FRONT_MATTER.match(text):
         text = text[front_matter.end() :]
         title = re.search(r"^title:(.+)", front_matter[1], re.MULTILINE)

@@ -10,15 +10,17 @@ import regex
 
 from outwright.document import Document, Heading, Sentence, SentenceKind
 from outwright.reading.headings import settle_headings
+from outwright.reading.limits import check_characters
 from outwright.text.language import detect_language
 from outwright.text.sentences import sentence_spans, trimmed, unwrap
 
-BlockKind = SentenceKind | Literal["heading", "title"]
+BlockKind = SentenceKind | Literal["heading", "title", "note", "contents"]
+"""A note is a footnote, which belongs with the paragraph before it. A contents list gives no sentences."""
 
 HIDDEN = "\0"
 """Stands in `Block.text` for each character of markup, so that offsets still match the source."""
 _SHOWN = regex.compile(r"[^\0]+")
-_CONTROLS = regex.compile(r"\x1b\[[\d;]*m|[\0-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
+_CONTROLS = regex.compile(r"[\0-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
 _NOT_SPACE = regex.compile(r"\S*")
 
 
@@ -42,13 +44,17 @@ class Block:
 
 
 def clean(text: str) -> str:
-    """Extracted text without colour codes, control characters and soft hyphens."""
+    """Extracted text without control characters and soft hyphens."""
     return _CONTROLS.sub("", text)
 
 
 def table_text(rows: Iterable[Iterable[str]]) -> str:
     """A table as one row a line."""
     return "\n".join(filter(None, (" | ".join(filter(None, row)) for row in rows)))
+
+
+def note_block(number: str, text: str) -> Block:
+    return Block("note", f"[{number}] {text}" if text else "")
 
 
 def lay_out(blocks: Iterable[Block]) -> tuple[str, list[Block]]:
@@ -69,8 +75,9 @@ def build(
     text: str, blocks: Sequence[Block], title: str | None = None, unprinted: Iterable[Heading] = ()
 ) -> Document:
     """The document for blocks that lie in `text`. `unprinted` are headings that take no room in it."""
+    check_characters(len(text))
     blocks = [block for block in blocks if block.plain]
-    if all(block.kind in ("heading", "title") for block in blocks):
+    if all(block.kind in ("heading", "title", "contents") for block in blocks):
         blocks = [replace(block, kind="prose") for block in blocks]
     language = detect_language(" ".join(block.text for block in blocks if block.kind != "code"))
     sentences = [sentence for block in blocks for sentence in _sentences(text, block, language)]
@@ -89,12 +96,15 @@ def _plain(text: str) -> str:
 
 
 def _sentences(text: str, block: Block, language: str) -> Iterator[Sentence]:
-    if block.kind == "heading" or block.kind == "title":
+    if block.kind == "heading" or block.kind == "title" or block.kind == "contents":
         return
     first, last = trimmed(text, block.start, block.end)
-    if block.kind in ("code", "table"):
+    if block.kind == "code" or block.kind == "table":
         yield Sentence(first, last, block.plain, block.kind, opens_paragraph=True)
         return
+    kind: SentenceKind = "item" if block.kind == "item" else "prose"
+    if block.kind == "note":
+        block = replace(block, text=block.text.partition(" ")[2].rjust(len(block.text), HIDDEN))
     shown, offset_of = _without_markup(block)
     spans = [span for span in sentence_spans(shown, language) if _plain(shown[span[0] : span[1]])]
     start = first
@@ -103,7 +113,8 @@ def _sentences(text: str, block: Block, language: str) -> Iterator[Sentence]:
         if i + 1 < len(spans):
             end = offset_of(closing - 1) + 1
             end += len(_closing_markup(text[start:end], text[end : offset_of(spans[i + 1][0])]))
-        yield Sentence(*trimmed(text, start, end), _plain(shown[opening:closing]), block.kind, i == 0)
+        opens = i == 0 and block.kind != "note"
+        yield Sentence(*trimmed(text, start, end), _plain(shown[opening:closing]), kind, opens)
         start = end
 
 

@@ -1,12 +1,13 @@
 """What headings say about themselves: their numbers, their levels, and which of them is the title."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import regex
 
 from outwright.document import Heading
+from outwright.text.sentences import ends_sentence
 from outwright.text.words import count_words
 
 _HAN_NUMBER = r"[一二三四五六七八九十百千零〇两\d]+"
@@ -32,6 +33,8 @@ _CONTENTS = regex.compile(
     "(?:tableof)?contents|listof(?:figures|tables)|inhalt(?:sverzeichnis)?|tabledesmatières|sommaire|[ií]ndice"
     "|contenidos?|sumário|содержание|оглавление|目[录錄次]"
 )
+_BACK_MATTER = regex.compile("index|glossary|bibliography|colophon|stichwortverzeichnis|索引")
+_CAPTION = regex.compile(r"(?i)(?:fig(?:ure|\.)|table|listing|abbildung|tabelle|[图表]) ?\d|arxiv:")
 _OPENING = regex.compile(
     r"(?i)abstract|summary|pr[eé]face|foreword|prolog|introduc|overview|background|about|getting|vorwort|einleitung"
     r"|[前引序导]言|序|楔子|摘要|简介|概述"
@@ -59,6 +62,26 @@ def names_contents(text: str) -> bool:
     return _CONTENTS.fullmatch(heading_key(text)) is not None
 
 
+def names_back_matter(text: str) -> bool:
+    """Whether `text` heads a part, such as an index, that belongs to no chapter."""
+    return _BACK_MATTER.fullmatch(heading_key(text)) is not None
+
+
+def is_label(line: str) -> bool:
+    """Whether `line` is worded as a heading: it neither opens nor closes as part of a sentence does."""
+    asks = line.endswith(("?", "？"))
+    opens = line.lstrip("*_¿《")[:1].isalnum() and not line[0].islower()
+    return opens and (asks or not ends_sentence(line)) and line[-1] not in ",;:，；：—-"
+
+
+def is_caption(text: str) -> bool:
+    return _CAPTION.match(text) is not None
+
+
+def is_numbered(text: str) -> bool:
+    return bool(decimal_number(text)) or named_rank(text) is not None
+
+
 def heading_key(text: str) -> str:
     """The letters and digits of `text`, for matching a heading against another printing of it."""
     return "".join(filter(str.isalnum, text.casefold()))
@@ -76,7 +99,16 @@ def settle_headings(
             headings = rest
         elif not marked_title and first.start < first.end and _stands_above(first, rest):
             title, headings = first.text, rest
+    headings = list(_without_index_letters(headings))
     return title, _without_gaps(headings, _depths(headings))
+
+
+def _without_index_letters(headings: Sequence[Heading]) -> Iterator[Heading]:
+    in_index = False
+    for heading in headings:
+        if not (in_index and (len(heading.text) == 1 or heading.text == "Symbols")):
+            in_index = names_back_matter(heading.text)
+            yield heading
 
 
 def _stands_above(first: Heading, rest: Sequence[Heading]) -> bool:
@@ -84,11 +116,7 @@ def _stands_above(first: Heading, rest: Sequence[Heading]) -> bool:
         return True
     # A title is often marked like the chapters, and then differs from them only in having no number.
     peers = [heading.text for heading in rest if heading.level <= first.level]
-    return not _is_numbered(first.text) and not _OPENING.match(first.text) and all(map(_is_numbered, peers))
-
-
-def _is_numbered(text: str) -> bool:
-    return bool(decimal_number(text)) or named_rank(text) is not None
+    return not is_numbered(first.text) and not _OPENING.match(first.text) and all(map(is_numbered, peers))
 
 
 def _depths(headings: Sequence[Heading]) -> list[tuple[int, ...]]:

@@ -10,27 +10,22 @@ from lxml.html import HtmlElement
 
 from outwright.errors import InputError
 from outwright.reading.blocks import Block, BlockKind, clean, table_text
+from outwright.reading.limits import MAX_HTML_DEPTH
 from outwright.text.sentences import unwrap
-
-MAX_NESTING = 256
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = {
     *HEADINGS,
-    *regex.findall(
-        r"\w+",
-        """address article aside blockquote body caption center dd details div dl dt fieldset figcaption
-        figure footer form header hr legend li main nav ol p pre section summary table td th tr ul""",
-    ),
+    *"""address article aside blockquote body caption center dd details div dl dt fieldset figcaption figure
+    footer form header hr legend li main nav ol p pre section summary table td th tr ul""".split(),
 }
-_NEVER_SHOWN = regex.findall(
-    r"\w+",
-    "script style template svg canvas iframe object audio video select textarea rt rp annotation title",
-)
+_NEVER_SHOWN = """script style template svg canvas iframe object audio video select textarea rt rp annotation
+    title""".split()
 _HIDING_STYLE = regex.compile(r"(?i)display:\s*none|visibility:\s*hidden")
+_FOR_SCREEN_READERS = regex.compile(r"(?i)(?<![\w:-])(?:sr-only|visually-?hidden|screen-reader-text)\b")
 _MARGINALIA = regex.compile(
-    r"(?i)\b(?:headerlink|mw-editsection|sr-only|visually-?hidden|screen-reader-text|noteref|pagebreak|pagenum"
-    r"|linenos|footnote-ref(?:erence)?)\b"
+    rf"{_FOR_SCREEN_READERS.pattern}|\b(?:headerlink|mw-editsection|noteref|pagebreak|pagenum"
+    r"|linenos|footnote-ref(?:erence)?|f(?:n|ootnote)-backref)\b"
 )
 _PERMALINK = regex.compile(r"\s*[¶#§🔗]\s*|\s*\[(?:\w{1,3}|edit)\]\s*")
 _ADMONITION = regex.compile(r"\b(?:admonition|note|tip|warning|caution|important|callout)\b")
@@ -61,8 +56,8 @@ def parse_html(text: str, name: str) -> HtmlElement:
     depth = 0
     for event, _ in etree.iterwalk(root, events=("start", "end")):
         depth += 1 if event == "start" else -1
-        if depth > MAX_NESTING:
-            raise InputError(f"{name} has tags nested over {MAX_NESTING} deep. Save it as text or PDF.")
+        if depth > MAX_HTML_DEPTH:
+            raise InputError(f"{name} has tags nested over {MAX_HTML_DEPTH} deep. Save it as text or PDF.")
     return root
 
 
@@ -79,7 +74,9 @@ def drop_unseen(root: HtmlElement) -> None:
             element.get("style", "")
         )
         permalink = element.tag == "a" and _PERMALINK.fullmatch(element.text_content())
-        if hidden or permalink or (element.tag not in _BLOCKS and _MARGINALIA.search(marks(element))):
+        is_inline = element.tag not in _BLOCKS
+        marginal = (_MARGINALIA if is_inline else _FOR_SCREEN_READERS).search(marks(element))
+        if hidden or permalink or (marginal and element.tag != "h1"):
             empty(element)
 
 

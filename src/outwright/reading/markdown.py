@@ -10,10 +10,9 @@ from markdown_it.token import Token
 from outwright.document import Document
 from outwright.errors import InputError
 from outwright.reading.blocks import HIDDEN, Block, build
+from outwright.reading.limits import MAX_LIST_DEPTH
 from outwright.reading.markup import hide, hide_markup
 from outwright.reading.plain import Lines, plain_blocks, reads_as_prose
-
-MAX_NESTING = 100
 
 _FRONT_MATTER = regex.compile(
     r"\s*(?:---[ \t]*\n(?=[\w\"#-]+.*?[:\n])(?:.*\n){1,300}?(?:---|\.\.\.)"
@@ -36,11 +35,12 @@ _LINK_DEFINITION = regex.compile(r"\s*\[[^\]^]+\]:\s*\S+(?:\s+[\"'(].*)?\s*")
 
 def read_text(text: str, *, markdown: bool = False) -> Document:
     """Read Markdown or plain text. `markdown` says that the file's name calls it Markdown."""
-    lines = Lines(text)
+    # Text pasted from a page may have a no-break space after a heading's or an item's marker.
+    lines = Lines(text.replace("\xa0", " "))
     front = _FRONT_MATTER.match(text)
     front_text = front[0] if front and _FIELD.search(front[0]) else ""
     first = len(front_text.rstrip().split("\n")) if front_text else 0
-    signs = _SIGNS.search(text, len(front_text))
+    signs = _SIGNS.search(lines.text, len(front_text))
     blocks = list(_markdown_blocks(lines, first)) if markdown or signs else []
     if not signs and not any(block.kind in ("heading", "code", "table") for block in blocks):
         blocks = plain_blocks(lines, first)
@@ -50,12 +50,13 @@ def read_text(text: str, *, markdown: bool = False) -> Document:
 
 
 def _markdown_blocks(lines: Lines, first: int) -> Iterator[Block]:
-    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING})
+    deepest = 2 * MAX_LIST_DEPTH + 1  # A list and its item are a level each.
+    parser = MarkdownIt("commonmark", {"maxNesting": deepest + 2})
     # Without the reference rule, footnotes stay text instead of vanishing as link definitions.
     parser.enable("table").disable(["inline", "text_join", "reference"])
     tokens = parser.parse("\n" * first + lines.text[lines.starts[first] :])
-    if any(token.level >= MAX_NESTING - 1 for token in tokens):
-        raise InputError(f"Lists or quotations are nested over {MAX_NESTING // 2 - 1} deep. Flatten them.")
+    if any(token.level > deepest for token in tokens):
+        raise InputError(f"Lists or quotations are nested over {MAX_LIST_DEPTH} deep. Flatten them.")
     layout = lines.layout([_range(token) for token in tokens if token.type == "paragraph_open"])
     open_items = 0
     for token in tokens:

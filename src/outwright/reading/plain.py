@@ -7,9 +7,10 @@ from itertools import accumulate, groupby, pairwise
 import regex
 
 from outwright.reading.blocks import HIDDEN, Block, BlockKind
+from outwright.reading.headings import is_label
 from outwright.reading.markup import LIST_MARKER, hide_markup
 from outwright.reading.paragraphs import Layout, columns, indent
-from outwright.reading.typed_headings import is_label, mark_headings
+from outwright.reading.typed_headings import mark_headings
 
 _RULE = regex.compile(r"\s*([-=*~^#_+\"])(?: ?\1){2,}\s*")
 _ITEM = regex.compile(rf"\s*{LIST_MARKER}\S")
@@ -59,12 +60,13 @@ def plain_blocks(lines: Lines, first: int = 0) -> list[Block]:
     runs = lines.runs(first, len(lines.lines))
     layout = lines.layout(runs)
     underlines: dict[str, int] = {}
-    blocks = [block for run in runs for block in _run_blocks(lines, *run, layout, underlines)]
+    margin = min((indent(lines.lines[start]) for start, _ in runs), default=0)
+    blocks = [block for run in runs for block in _run_blocks(lines, *run, layout, margin, underlines)]
     return mark_headings(lines.text, blocks)
 
 
 def _run_blocks(
-    lines: Lines, first: int, last: int, layout: Layout, underlines: dict[str, int]
+    lines: Lines, first: int, last: int, layout: Layout, margin: int, underlines: dict[str, int]
 ) -> Iterator[Block]:
     start = first
     for i in range(first, last):
@@ -74,9 +76,11 @@ def _run_blocks(
         above = lines.lines[i - 1].strip() if i > start else ""
         fits = abs(columns(above) - len(rule[0].strip())) <= 2
         alone = i - 1 == start and rule[1] in "=-" and len(above) < 80 and is_label(above)
-        if above and (alone or (fits and (i - 1 == start or is_label(above)))):
+        # Indented, with more lines straight after it, it is part of an example.
+        overlined = i - 2 >= first and lines.lines[i - 2] == rule[0]
+        quoted = indent(rule[0]) >= margin + 3 and i + 1 < last and not overlined
+        if above and not quoted and (alone or (fits and (i - 1 == start or is_label(above)))):
             yield from _body_blocks(lines, start, i - 1, layout)
-            overlined = i - 2 >= first and lines.lines[i - 2] == rule[0]
             level = underlines.setdefault(rule[1] * (1 + overlined), len(underlines) + 1)
             text = hide_markup("x" + lines.lines[i - 1])[1:] + HIDDEN * (1 + len(rule[0].rstrip()))
             yield Block("heading", text, lines.starts[i - 1], level)

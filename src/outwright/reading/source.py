@@ -1,87 +1,83 @@
-"""Getting at the bytes and characters of an input, within limits. Every reader starts here."""
+"""Getting at the bytes and characters of an input. Every reader starts here."""
 
 import io
 import os
+import re
 import sys
-import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from outwright.errors import InputError
 from outwright.files import StrPath
+from outwright.reading.limits import check_size
+from outwright.text.characters import normalised
 
-MAX_BYTES = 500_000_000
-"""The most that is read from one input, or unpacked from one archive."""
+_USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "gb18030"]
+# Given every code page to choose from, the detector misreads many short files.
+_ENCODINGS = [
+    *_USUAL,
+    *"big5hkscs cp932 euc_jis_2004 cp949 cp874 cp1250 cp1253 cp1254 cp1255 cp1256 iso8859-2".split(),
+]
+_SURE = 0.1
+_UTF8_AS_CP1252 = re.compile("Ã[\xa0-\xbf]|â€.")
+_CHUNK = 1 << 20
 
-# Given every code page to choose from, the detector misreads most short Western and Chinese files.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "gb18030"]
-# These can be told from the above only in a long text that is mostly in their own script.
-_OTHER_SCRIPTS = ["cp1251", "cp932", "big5", "cp949"]
-_ASCII = bytes(range(128))
+
+def name_of(path: StrPath) -> str:
+    """What a message calls the input at `path`."""
+    return "Standard input" if path == "-" else os.fspath(path)
 
 
 def read_bytes(path: StrPath) -> bytes:
     """The content of a file, or of standard input for "-"."""
-    name = "Standard input" if path == "-" else os.fspath(path)
+    name = name_of(path)
     try:
         if path == "-":
-            data = sys.stdin.buffer.read(MAX_BYTES + 1)
-        elif Path(path).is_dir():
+            return read_stream(sys.stdin.buffer, name)
+        if Path(path).is_dir():
             raise InputError(f"{name} is a folder. Give the name of a file.")
-        else:
-            _check_size(Path(path).stat().st_size, name)
-            with Path(path).open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
+        check_size(Path(path).stat().st_size, name)
+        with Path(path).open("rb") as file:
+            return read_stream(file, name)
     except FileNotFoundError as error:
         remedy = "Save the page and give that file." if "://" in name else "Check the name and the folder."
         raise InputError(f"{name} doesn't exist. {remedy}") from error
     except (OSError, ValueError) as error:
         raise InputError(f"Can't read {name}: {getattr(error, 'strerror', None) or error}.") from error
-    _check_size(len(data), name)
-    return data
 
 
-def decode(data: bytes, name: str | None = None) -> str:
-    """`data` as text, with LF line ends and no byte-order mark."""
-    import charset_normalizer
+def read_stream(stream: BinaryIO, name: str) -> bytes:
+    """All of `stream`, which is refused as soon as it passes the limit."""
+    content = io.BytesIO()
+    while chunk := stream.read(_CHUNK):
+        content.write(chunk)
+        check_size(content.tell(), name)
+    return content.getvalue()
 
-    mostly_foreign = len(data.translate(None, _ASCII)) > max(400, len(data) // 3)
-    matches = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=_ENCODINGS + _OTHER_SCRIPTS * mostly_foreign,
-        threshold=0.5,
-        preemptive_behaviour=False,
+
+def decode(data: bytes, name: str = "The input", *, may_declare: bool = False) -> str:
+    """`data` as normalised text. With `may_declare`, as for HTML, it can name any encoding as its own."""
+    import chardet
+
+    guess = chardet.detect(
+        data.replace(b"\x1b[", b" ["),  # Colour codes would pass for binary.
+        max_bytes=len(data) + 1,
+        include_encodings=None if may_declare else _ENCODINGS,
+        no_match_encoding=None,
+        prefer_superset=True,
+        compat_names=False,
     )
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if match is None or "\0" in str(match):
-        raise InputError(
-            f"{name or 'The input'} is binary, or text in an encoding other than UTF-8, UTF-16, "
-            "Windows-1252 or GB18030. If it is text, save it as UTF-8."
-        )
-    return normalise_newlines(str(match))
-
-
-def normalise_newlines(text: str) -> str:
-    """`text` with LF line ends and no byte-order mark."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-@contextmanager
-def open_zip(data: bytes, name: str) -> Iterator[zipfile.ZipFile]:
-    """Open an archive that unpacks to a safe size. Damage found inside the block is an `InputError`."""
+    encoding = guess["encoding"]
+    if encoding is None:
+        raise InputError(f"{name} is binary, or in an unknown encoding. If it is text, save it as UTF-8.")
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            # zipfile never returns more than a member's declared size.
-            _check_size(sum(member.file_size for member in archive.infolist()), f"Unpacked, {name}")
-            if any(member.flag_bits & 1 for member in archive.infolist()):
-                raise InputError(f"{name} is encrypted. Save a copy without the password.")
-            yield archive
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
-        raise InputError(f"{name} is damaged ({error}). Save or download it again.") from error
-
-
-def _check_size(size: int, name: str) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{name} is over the limit of {MAX_BYTES // 1_000_000} MB. Split it into parts.")
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{name} is cut short or damaged at byte {error.start:,}. Save it as UTF-8."
+        ) from error
+    if encoding not in _USUAL and guess["confidence"] < _SURE and text != data.decode("cp1252", "replace"):
+        raise InputError(f"{name} is not UTF-8, and its encoding can't be told for sure. Save it as UTF-8.")
+    if encoding == "cp1252" and (garbled := _UTF8_AS_CP1252.search(text)):
+        raise InputError(f"{name} mixes UTF-8 with another encoding, near {garbled[0]!r}. Save it as UTF-8.")
+    return normalised(text)

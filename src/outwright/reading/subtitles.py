@@ -1,4 +1,4 @@
-"""SRT and WebVTT subtitles, as running text in which each cue keeps its time."""
+"""SRT, WebVTT and SBV subtitles, as running text in which each cue keeps its time."""
 
 import html
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ _UNIT_WORDS = 20
 _TAGS = regex.compile(r"</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
 # pysubs2 would read these as part of the cue before: WebVTT's comments, styles and cue names.
 _NOT_CUES = regex.compile(r"(?<=\n\n)(?:(?:NOTE|STYLE|REGION)\b(?:.+|\n(?!\n))*+|.*\n(?=[\d:.]+ +--> ))")
+_SBV_TIMES = regex.compile(r"^(\d+:\d\d:\d\d\.\d{3}),(?=\d+:\d\d:\d\d\.\d{3} *$)", regex.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +30,7 @@ class _Cue:
 
 
 def read_subtitles(text: str, name: str) -> Document:
-    cues = list(_cues(text))
+    cues = list(_cues(_SBV_TIMES.sub(r"\1 --> ", text)))
     if not cues:
         raise InputError(f"{name} has no subtitles with both a time and text. Export it again as SRT or VTT.")
     blocks, times, offset = [], [], 0

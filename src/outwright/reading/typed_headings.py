@@ -10,7 +10,15 @@ from dataclasses import replace
 import regex
 
 from outwright.reading.blocks import HIDDEN, Block
-from outwright.reading.headings import CHAPTER, decimal_number, heading_key, named_rank, names_contents
+from outwright.reading.headings import (
+    CHAPTER,
+    decimal_number,
+    heading_key,
+    is_label,
+    is_numbered,
+    named_rank,
+    names_contents,
+)
 from outwright.text.sentences import ends_sentence, split_sentences, unwrap
 from outwright.text.words import count_words
 
@@ -56,15 +64,8 @@ def _is_short(source: str) -> bool:
     return 0 < count_words(source) <= (_MAX_WORDS if source.isascii() else 2 * _MAX_WORDS)
 
 
-def is_label(line: str) -> bool:
-    """Whether `line` is worded as a heading: it neither opens nor closes as part of a sentence does."""
-    asks = line.endswith(("?", "？"))
-    opens = line.lstrip("*_¿《")[:1].isalnum() and not line[0].islower()
-    return opens and (asks or not ends_sentence(line)) and line[-1] not in ",;:，；：—-"
-
-
 def _is_title(blocks: Sequence[Block], lines: dict[int, str]) -> bool:
-    if blocks[0].kind == "item" or named_rank(lines[0]) is not None or decimal_number(lines[0]):
+    if blocks[0].kind == "item" or is_numbered(lines[0]):
         return False
     if blocks[0].kind == "heading" or not is_label(lines[0]) or "\n" in blocks[0].text:
         return False

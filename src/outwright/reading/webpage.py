@@ -4,23 +4,33 @@ trafilatura only says where the content lies, and only on a page that doesn't sa
 output leaves out headings, lists and code on documentation pages.
 """
 
+import email
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 
 import regex
 from lxml.html import HtmlElement
 
 from outwright.document import Document
-from outwright.reading.blocks import assemble
+from outwright.errors import InputError
+from outwright.reading.blocks import Block, assemble
 from outwright.reading.headings import heading_key, names_contents
 from outwright.reading.html_blocks import Found, drop_unseen, empty, find_blocks, marks, parse_html
+from outwright.reading.limits import check_markup
+from outwright.reading.source import decode
 
 _FURNITURE_TAGS = ("nav", "aside", "footer", "form", "button", "dialog", "noscript", "menu")
 _FURNITURE = regex.compile(
     r"(?i)(?<![a-z]|(?:has|with|no)-)(?:nav(?:bar|box|igation|header|footer)?|menu|(?:sphinx)?sidebar|footer|banner"
     r"|breadcrumbs?|masthead|toc|table-?of-?contents|cookies?|consent|comments?|share|sharing|social|related"
-    r"|newsletter|subscribe|promo|ads?|advert\w*|sponsored|popup|modal|pagination|skip-link|complementary"
+    r"|newsletter|subscribe|promo|ads?|advert\w*|sponsored|popup|modal|tooltip|pagination|skip-link|complementary"
     r"|contentinfo|search|noprint|catlinks|printfooter)(?![a-z])"
+)
+_AFTERWORD = regex.compile(
+    r"(?i)(?:(?:share|like) this(?: \w+)?|related(?: (?:articles|posts|stories|content))?|read (?:next|more)"
+    r"|more (?:on this \w+|to explore|stories|from .*)|you (?:may|might) also (?:like|enjoy)|recommended for you"
+    r"|most (?:read|popular)|leave a (?:reply|comment)|相关(?:阅读|文章|推荐|新闻)|猜你喜欢|mehr zum thema)[:：]?"
 )
 _SITE_NAME = regex.compile(r"(?r)\s+[|–—·•»-]\s+[^|–—·•»]{1,60}$")
 _MAIN = ("//article | //*[@itemprop='articleBody']", "//main | //*[@role='main']")
@@ -38,7 +48,19 @@ def read_html(text: str, name: str) -> Document:
     inside = set(content.iter())
     kept = _without_link_lists([each for each in found if each.element in inside])
     title = _SITE_NAME.sub("", " ".join(stated.split()), count=1)
-    return assemble([each.block for each in [*_headline(found, kept, stated), *kept]], title)
+    blocks = [each.block for each in [*_headline(found, kept, stated), *kept]]
+    return assemble(_without_afterword(_titled(blocks, stated)), title)
+
+
+def read_web_archive(data: bytes, name: str) -> Document:
+    """The page in an MHTML file, which is how browsers and Word save a page as a single file."""
+    check_markup(len(data), name)
+    for part in email.message_from_bytes(data).walk():
+        if part.get_content_type() == "text/html" and isinstance(
+            page := part.get_payload(decode=True), bytes
+        ):
+            return read_html(decode(page, name, may_declare=True), name)
+    raise InputError(f"{name} is a web archive with no page in it. Save the page again.")
 
 
 def _drop_furniture(root: HtmlElement) -> None:
@@ -130,3 +152,30 @@ def _headline(found: Sequence[Found], kept: Sequence[Found], stated_title: str) 
         for each in above[-1:]
         if not stated_title or heading_key(stated_title).startswith(heading_key(each.block.text))
     ]
+
+
+def _titled(blocks: Sequence[Block], stated_title: str) -> list[Block]:
+    """`blocks` with the headline as their title, where a date or the name of a rubric stands above it."""
+    stated, length = heading_key(stated_title), 0
+    for i, block in enumerate(blocks):
+        key = heading_key(block.text) if block.kind == "heading" else ""
+        if i and key and stated.startswith(key) and len(key) > len(stated) / 2:
+            above = [replace(each, kind="prose") if each.kind == "heading" else each for each in blocks[:i]]
+            return [*above, replace(block, kind="title"), *blocks[i + 1 :]]
+        if (length := length + len(block.text)) > 300:
+            break
+    return list(blocks)
+
+
+def _without_afterword(blocks: Sequence[Block]) -> Sequence[Block]:
+    """Without "Related stories" and the like, where they close the page."""
+    total, length = sum(len(block.text) for block in blocks), 0
+    for i, block in enumerate(blocks):
+        if (
+            block.kind == "heading"
+            and length > max(0.6 * total, total - 3000)
+            and _AFTERWORD.fullmatch(block.text)
+        ):
+            return blocks[:i]
+        length += len(block.text)
+    return blocks

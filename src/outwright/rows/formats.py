@@ -8,18 +8,20 @@ import json
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import IO, Any
 
 from outwright.errors import InputError
-from outwright.reading import source
+from outwright.reading.archives import ZIP_SIGNATURES, Archive
+from outwright.reading.limits import MAX_BYTES, check_size
+from outwright.reading.source import decode, read_stream
 
 _DELIMITERS = ",;\t|"
 _HEADER_SEARCH = 20
 """How many rows may come before a CSV file's header."""
 _FENCED = re.compile(r"\s*+```\w*+\n(.*\n)```\s*+", re.DOTALL)
-_JSON_START = re.compile(r"(?:\s*+(?:#|//).*+)*+\s*+(?=[{\[])")
+JSON_START = re.compile(r"(?:\s*+(?:#|//).*+)*+\s*+(?=[{\[])")
 _NOT_SPACE = re.compile(r"\S")
 
 
@@ -31,22 +33,22 @@ def parse_rows(data: bytes, name: str, required: Sequence[str] = ()) -> list[Any
     data = _unpacked(data, name)
     if data.startswith(b"PAR1"):
         return _parquet(data, name)
-    text = source.decode(data, name) if data else ""
+    text = decode(data, name)
     if fenced := _FENCED.fullmatch(text):
         text = "\n" + fenced[1]
-    if start := _JSON_START.match(text):
+    if start := JSON_START.match(text):
         # Comments give way to blank lines, so that an error names the right line.
         return _json("\n" * start[0].count("\n") + text[start.end() :], name)
-    return _csv(text, name, {column_name(column) for column in required})
+    return list(csv_records(text, io.StringIO(text), name, required))
 
 
-def _zstandard(file: io.BytesIO) -> Any:
+def _zstandard(file: IO[bytes]) -> Any:
     import pyarrow
 
     return pyarrow.CompressedInputStream(file, "zstd")
 
 
-_COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+COMPRESSIONS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ\0": lzma.open,
     b"BZh": bz2.open,
@@ -55,41 +57,41 @@ _COMPRESSIONS: dict[bytes, Callable[[io.BytesIO], Any]] = {
 
 
 def _unpacked(data: bytes, name: str) -> bytes:
-    if data.startswith(b"PK\3\4"):
-        with source.open_zip(data, name) as archive:
-            files = [file for file in archive.namelist() if not file.endswith("/") and "__MACOSX" not in file]
-            if len(files) != 1:
-                raise InputError(f"{name} is a workbook or an archive of several files. Give one, as CSV.")
-            return archive.read(files[0])
-    for magic, opener in _COMPRESSIONS.items():
+    if data.startswith(ZIP_SIGNATURES):
+        archive = Archive(data, name)
+        files = [file for file in archive.sizes if not file.endswith("/") and "__MACOSX" not in file]
+        if len(files) != 1:
+            raise InputError(f"{name} is a workbook or an archive of several files. Give one, as CSV.")
+        return archive.read(files[0])
+    for magic, opener in COMPRESSIONS.items():
         if data.startswith(magic):
             try:
                 with opener(io.BytesIO(data)) as file:
-                    unpacked = file.read(source.MAX_BYTES + 1)
+                    return read_stream(file, f"Unpacked, {name}")
             except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
                 raise InputError(f"{name} is damaged ({error}). Save or download it again.") from error
-            _check_size(len(unpacked), name)
-            return unpacked
     return data
 
 
-def _check_size(size: int, name: str) -> None:
-    if size > source.MAX_BYTES:
-        raise InputError(f"Unpacked, {name} is over the limit of {source.MAX_BYTES // 10**6} MB. Split it.")
+def parquet_batches(file: IO[bytes], name: str) -> Iterator[tuple[int, list[Any]]]:
+    """Runs of records, each with its size in bytes."""
+    import pyarrow.parquet
+
+    try:
+        table = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+        for batch in table.iter_batches(256, use_threads=False):
+            yield batch.nbytes, batch.to_pylist()
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise InputError(f"{name} is a damaged Parquet file ({error}). Save or download it again.") from error
 
 
 def _parquet(data: bytes, name: str) -> list[Any]:
-    import pyarrow.parquet
-
     rows: list[Any] = []
     size = 0
-    try:
-        for batch in pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data)).iter_batches(256):
-            size += batch.nbytes
-            _check_size(size, name)
-            rows += batch.to_pylist()
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
-        raise InputError(f"{name} is a damaged Parquet file ({error}). Save or download it again.") from error
+    for batch_size, batch in parquet_batches(io.BytesIO(data), name):
+        size += batch_size
+        check_size(size, f"Unpacked, {name}")
+        rows += batch
     return rows
 
 
@@ -113,10 +115,10 @@ def _json(text: str, name: str) -> list[Any]:
     return values[0] if len(values) == 1 and isinstance(values[0], list) else values
 
 
-def _records(text: str, delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Each record that isn't empty, with the line that it starts on."""
-    csv.field_size_limit(source.MAX_BYTES)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    csv.field_size_limit(MAX_BYTES)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for cells in reader:
@@ -131,7 +133,7 @@ def _header(text: str, required: set[str]) -> tuple[str, int]:
     """The delimiter, and the line of the header, which may come after a title."""
     candidates = []
     for delimiter in _DELIMITERS:
-        records = list(islice(_records(text[:1_000_000], delimiter), _HEADER_SEARCH))
+        records = list(islice(_records(io.StringIO(text[:1_000_000]), delimiter), _HEADER_SEARCH))
         for place, (line, cells) in enumerate(records):
             names = {column_name(cell) for cell in cells} - {""}
             named = sum(name.replace("-", "_").isidentifier() for name in names)
@@ -142,12 +144,12 @@ def _header(text: str, required: set[str]) -> tuple[str, int]:
     return delimiter, line
 
 
-def _csv(text: str, name: str, required: set[str]) -> list[Any]:
-    delimiter, header_line = _header(text, required)
+def csv_records(start: str, lines: Iterable[str], name: str, expected: Sequence[str]) -> Iterator[Any]:
+    """The records in `lines`. The header is looked for in `start`, the text that they begin with."""
+    delimiter, header_line = _header(start, {column_name(column) for column in expected})
     header: list[str] = []
-    rows = []
     try:
-        for line, cells in _records(text, delimiter, strict=True):
+        for line, cells in _records(lines, delimiter, strict=True):
             if line == header_line:
                 header = [column_name(cell) for cell in cells]
                 if twice := [column for column in header if column and header.count(column) > 1]:
@@ -159,7 +161,6 @@ def _csv(text: str, name: str, required: set[str]) -> list[Any]:
                         f"Put quotation marks around any text that holds {delimiter!r}."
                     )
                 cells += [""] * (len(header) - len(cells))
-                rows.append({column: cell for column, cell in zip(header, cells, strict=False) if column})
+                yield {column: cell for column, cell in zip(header, cells, strict=False) if column}
     except csv.Error as error:
         raise InputError(f"{name} is not valid CSV: {error}. Double any that is part of a text.") from error
-    return rows

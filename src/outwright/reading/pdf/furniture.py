@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
-from outwright.reading.pdf.extract import Line
+from outwright.reading.pdf.lines import Line
 
 NUMBER_WORDS = ("chapter", "appendix", "part")
 """Words that some books set on a line of their own, above a chapter's number."""

@@ -1,15 +1,17 @@
 """Joining a PDF's lines into paragraphs, across hyphens, columns and pages."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
 
 import regex
 
-from outwright.reading.blocks import Block, BlockKind, lay_out
+from outwright.reading.blocks import Block, BlockKind, lay_out, note_block, table_text
 from outwright.reading.markup import LIST_MARKER
-from outwright.reading.pdf.extract import Line
-from outwright.reading.pdf.structure import Structure
+from outwright.reading.pdf.lines import Line
+from outwright.reading.pdf.marking import Marked, Structure
+from outwright.reading.pdf.notes import Note
+from outwright.reading.pdf.tables import cells
 from outwright.text.sentences import ends_sentence, unwrap
 
 _ITEM = regex.compile(rf"{LIST_MARKER}|[•◦▪\uf0b7\uf0a7]")
@@ -17,23 +19,37 @@ _BROKEN_WORD = regex.compile(r"(?r)(\p{L}+)[-‐]$")
 _WORD = regex.compile(r"\p{L}+(?:-\p{L}+)*")
 
 
-def rebuild(lines: Sequence[Line], structure: Structure) -> tuple[str, list[Block], list[int]]:
+def rebuild(
+    lines: Sequence[Line], structure: Structure, notes: Mapping[int, Sequence[Note]]
+) -> tuple[str, list[Block], list[int]]:
     """The text, its blocks, and the offset at which each line begins."""
     vocabulary = Counter(_WORD.findall("\n".join(line.text for line in lines).lower()))
     blocks, offsets, offset = [], [], 0
-    for kind, start, end, level in _runs(lines, structure):
-        pieces = [
-            line.text + "\n"
-            if kind in ("code", "table")
-            else _continued(line.text, following.text, vocabulary)
-            for line, following in pairwise(lines[start:end])
-        ] + [lines[end - 1].text]
-        for piece in pieces:
-            offsets.append(offset)
-            offset += len(piece)
-        blocks.append(Block(kind, "".join(pieces), level=level))
-        offset += 2
+    for start, run in _runs(lines, structure):
+        pieces = _pieces(run.kind, lines[start : run.end], vocabulary)
+        if run.wording:
+            pieces = [run.wording, *[""] * (len(pieces) - 1)]
+        offsets += accumulate(map(len, pieces[:-1]), initial=offset)
+        found = [Block(run.kind, "".join(pieces), level=run.level)] + [
+            note_block(note.number, "".join(_pieces("note", note.lines, vocabulary)))
+            for i in range(start, run.end)
+            for note in notes.get(i, ())
+            if note.lines
+        ]
+        offset += sum(len(block.text) + 2 for block in found)
+        blocks += found
     return *lay_out(blocks), offsets
+
+
+def _pieces(kind: BlockKind, lines: Sequence[Line], vocabulary: Counter[str]) -> list[str]:
+    """The text of each line of a block, with what joins it to the next."""
+    texts = [table_text([cells(line)]) if kind == "table" else line.text for line in lines]
+    return [
+        text + "\n"
+        if kind in ("code", "contents") or (kind == "table" and line.gaps)
+        else _continued(text, following, vocabulary)
+        for text, following, line in zip(texts, texts[1:], lines[1:], strict=False)
+    ] + texts[-1:]
 
 
 def _continued(line: str, following: str, vocabulary: Counter[str]) -> str:
@@ -49,15 +65,15 @@ def _continued(line: str, following: str, vocabulary: Counter[str]) -> str:
     return line if compound or (following[0].isupper() and not broken[1].isupper()) else line[:-1]
 
 
-def _runs(lines: Sequence[Line], structure: Structure) -> Iterator[tuple[BlockKind, int, int, int]]:
-    """The kind, range of lines and level of each block."""
+def _runs(lines: Sequence[Line], structure: Structure) -> Iterator[tuple[int, Marked]]:
+    """Each block, after the index of its first line."""
     gaps = _usual_gaps(lines)
     has_code = sum(line.fixed for line in lines) < 0.8 * len(lines)
     stops = {*structure.marked, *(i for i, _ in structure.unprinted), len(lines)}
     start = 0
     while start < len(lines):
         if marked := structure.marked.get(start):
-            yield marked.kind, start, marked.end, marked.level
+            yield start, marked
             start = marked.end
             continue
         end, code = start + 1, has_code and lines[start].fixed
@@ -65,7 +81,7 @@ def _runs(lines: Sequence[Line], structure: Structure) -> Iterator[tuple[BlockKi
             lines[end].fixed if code else not _opens_paragraph(lines, start, end, gaps, has_code)
         ):
             end += 1
-        yield "code" if code else "item" if _ITEM.match(lines[start].text) else "prose", start, end, 0
+        yield start, Marked("code" if code else "item" if _ITEM.match(lines[start].text) else "prose", end)
         start = end
 
 
