@@ -35,7 +35,7 @@ def set_up(extras: str) -> None:
 
 def main(arguments: list[str]) -> int:
     tools = {
-        "test": [["pytest", *arguments[1:]]],
+        "test": [["pytest", "-rsfE", *arguments[1:]]],
         "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
     }.get(arguments[0] if arguments else "")
     set_up("[dev]" if tools else "")
