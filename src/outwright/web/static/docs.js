@@ -16,9 +16,9 @@ function typeOf(schema) {
 function fields({ properties = {}, required = [] }, above = []) {
   return make("dl", { className: "fields" }, Object.entries(properties).flatMap(([name, schema]) => {
     const inner = schema.items ?? schema;
-    const usual = required.includes(name) ? "" : `, by default ${JSON.stringify(schema.default ?? null)}`;
+    const usual = "default" in schema ? `, by default ${JSON.stringify(schema.default)}` : required.includes(name) ? "" : ", optional";
     return [make("dt", {}, make("code", {}, name)), make("dd", {},
-      make("small", {}, typeOf(schema), usual), " ", withCode(schema.description),
+      make("div", {}, withCode(schema.description)), make("small", {}, typeOf(schema), usual),
       inner.$ref && !above.includes(inner.$ref) && fields(resolved(inner), [...above, inner.$ref]))];
   }));
 }

@@ -7,9 +7,11 @@ const EXAMPLES = ["What happens first, in one sentence", "What happens next", "H
 const INDENT = 21;
 const list = $("points"), lines = new Map();
 let currentId;
+/** Someone who is only tabbing through the page mustn't nest a point on the way. */
+let isPassing = false;
 
 const boxOf = id => lines.get(id).querySelector("textarea");
-const currentIndex = () => (indexOf(currentId) < 0 ? plan.items.length - 1 : indexOf(currentId));
+const currentIndex = () => Math.max(0, indexOf(currentId));
 
 export function focusPoint(index, caret) {
   const box = boxOf(plan.items[index].id);
@@ -61,6 +63,7 @@ function render() {
 
 function showTools() {
   const index = currentIndex();
+  plan.items.forEach((item, other) => { boxOf(item.id).tabIndex = other === index ? 0 : -1; });
   for (const [direction, place] of Object.entries(destinations(index))) {
     $("tools").querySelector(`[data-do="${direction}"]`).disabled = !place;
   }
@@ -114,7 +117,7 @@ function onKey(event, index) {
   else if (key === "Backspace" && end === 0 && index > 0) joinToPrevious(index);
   else if (direction && event.altKey) act(direction, index);
   else if (direction && atEdge && plan.items[neighbour]) focusPoint(neighbour);
-  else if (key !== "Tab" || !act(shiftKey ? "out" : "in", index)) return;
+  else if (key !== "Tab" || isPassing || !act(shiftKey ? "out" : "in", index)) return;
   event.preventDefault();
 }
 
@@ -172,4 +175,8 @@ $("add-point").onclick = () => {
   change(() => plan.items.push(newItem("", plan.items.at(-1).depth)));
   focusPoint(plan.items.length - 1);
 };
+addEventListener("keydown", ({ key, target }) => {
+  if (key !== "Shift") isPassing = key === "Tab" && (isPassing || !list.contains(target));
+});
+addEventListener("pointerdown", () => { isPassing = false; });
 watch(render);

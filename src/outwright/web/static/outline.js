@@ -13,6 +13,7 @@ const FORMATS = [
   ["pageindex", "PageIndex tree", "pageindex.json"],
   ["chunks", "Chunks, for retrieval", "chunks.jsonl"],
 ];
+const LONGEST_PREPARED = 200_000;
 const status = new Status("outline");
 /** What was last outlined: { source: { text } or { file }, choice, outline, html }. */
 let current = await load("outlined");
@@ -74,8 +75,8 @@ async function outline(source) {
 
 /** While the writer reads, an idle machine makes the other style. It is never done at a server's cost. */
 function prepareOtherStyle() {
-  if (api.server.model_host !== null || api.server.shared) return;
-  const { source, choice } = current;
+  const { source, choice, outline } = current;
+  if (api.server.model_host !== null || api.server.shared || outline.text.length > LONGEST_PREPARED) return;
   making(source, { ...choice, style: choice.style === "objective" ? "literary" : "objective" });
 }
 

@@ -1,8 +1,8 @@
 // The outline that is being written from: a flat list of items with depths, each holding its part of the draft.
-import { load, onSavedElsewhere, save } from "./storage.js";
+import { load, onSavedElsewhere, save, shelve } from "./storage.js";
 
-const MOST_UNDOS = 200, TYPING_PAUSE = 1000;
-const undone = [], done = [], watchers = [];
+const MOST_UNDOS = 200, STORED_UNDOS = 30, TYPING_PAUSE = 1000;
+const undone = [], done = await load("earlier-plans") ?? [], watchers = [];
 let typing = {};
 
 export const newItem = (text = "", depth = 0, isHeading = false) =>
@@ -21,6 +21,8 @@ export function change(edit, box) {
   if (!box || box !== typing.box || Date.now() - typing.time > TYPING_PAUSE) {
     done.push(structuredClone(plan));
     done.splice(0, done.length - MOST_UNDOS);
+    // What a button replaced can then be brought back after a reload too.
+    if (!box) shelve("earlier-plans", done.slice(-STORED_UNDOS));
   }
   typing = { box, time: Date.now() };
   undone.length = 0;

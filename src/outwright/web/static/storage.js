@@ -3,10 +3,13 @@
 import { $ } from "./dom.js";
 
 const PREFIX = "outwright-1:";
+/** Of one value, so that there is always room for unsent ratings. */
+const MOST_CHARACTERS = 600_000;
 const settled = request => new Promise((resolve, reject) => {
   request.onsuccess = request.oncomplete = () => resolve(request.result);
   request.onerror = request.onabort = () => reject(request.error);
 });
+const latest = new Map();
 let opening;
 
 async function shelf(mode) {
@@ -30,11 +33,12 @@ export async function shelve(key, value) {
 }
 
 export async function save(key, value) {
+  const text = JSON.stringify(value);
+  latest.set(key, text);
   try {
-    localStorage.setItem(PREFIX + key, JSON.stringify(value));
-  } catch {
-    if (await shelve(key, value)) forget(key);
-  }
+    if (text.length < MOST_CHARACTERS) return localStorage.setItem(PREFIX + key, text);
+  } catch { /* It is full or forbidden. */ }
+  if (await shelve(key, value) && latest.get(key) === text) forget(key);
 }
 
 export async function load(key) {

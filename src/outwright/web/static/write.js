@@ -16,29 +16,31 @@ const blank = make("p", { className: "blank" }, make("strong", {}, "Your draft w
   "List what it should say, a point on each line. Each point gets its own part, which you can edit or redo.");
 
 const itemOf = id => plan.items[indexOf(id)] ?? {};
+const isWriting = () => growing.size > 0 || status.isBusy;
+const isBeside = () => getComputedStyle($("write").querySelector(".plan")).position === "sticky";
 const unwritten = () => points().filter(item => item.text.trim() && (!item.part || item.fault === "stopped"));
 const markdown = () => api.text("assemble", { fields: { outline: toOutline(), parts: points().map(item => item.part) } });
 
 function partOf(id) {
   const box = growingBox({
-    oninput: ({ target }) => change(() => Object.assign(itemOf(id), { part: target.value, fault: null }), target),
+    oninput: ({ target }) => change(() => Object.assign(itemOf(id), { part: target.value, fault: null, writtenFor: null }), target),
   });
-  const button = make("button", { onclick: () => write([itemOf(id)]) });
+  const button = make("button", { onclick: () => write([itemOf(id)]).then(() => document.activeElement === document.body && button.focus()) });
   return make("div", { className: "part" },
     make("header", { className: "quiet" }, make("span", { dir: "auto" }), make("em"), button), box);
 }
 
-function showPart(item, number) {
+function showPart(item, number, isHeading) {
   if (!parts.has(item.id)) parts.set(item.id, partOf(item.id));
   const part = parts.get(item.id), box = part.querySelector("textarea"), isGrowing = growing.has(item.id);
   const [label, flag, button] = part.firstElementChild.children;
   const isStale = item.writtenFor && item.writtenFor !== item.text;
-  label.textContent = label.title = `${number}. ${item.text}`;
+  label.textContent = label.title = isHeading ? `Part ${number}` : `${number}. ${item.text}`;
   label.lang = languageOf(item.text);
   flag.textContent = isGrowing ? "Drafting" : !item.part ? "" : FAULTS[item.fault] ?? (isStale ? "Its point has changed" : "");
   button.textContent = item.part ? "Redo" : "Write";
   button.ariaLabel = `${button.textContent} part ${number}`;
-  button.disabled = growing.size > 0 || !item.text.trim();
+  button.disabled = isWriting() || !item.text.trim();
   part.classList.toggle("growing-in", isGrowing);
   Object.assign(box, { readOnly: isGrowing, ariaLabel: `Part ${number}`, placeholder: isGrowing ? "…" : "Not written yet." });
   fill(box, growing.get(item.id) || item.part);
@@ -51,13 +53,13 @@ function render() {
   let number = 0;
   for (const { item, depth, isHeading, isPoint } of rows()) {
     if (isHeading) blocks.push(heading(depth + 2, item.text));
-    if (isPoint) blocks.push(showPart(item, ++number));
+    if (isPoint) blocks.push(showPart(item, ++number, isHeading));
   }
   arrange($("draft"), number ? blocks : [blank]);
   for (const name of ["title", "opening"]) fill($(name), plan[name]);
   for (const name of ["kind", "words"]) if ($(name).value !== plan[name]) $(name).value = plan[name];
 
-  const hasText = plan.items.some(item => item.part), isBusy = growing.size > 0;
+  const hasText = plan.items.some(item => item.part), isBusy = isWriting();
   const texts = blocks.map(block => block.querySelector("textarea")?.value ?? block.textContent);
   $("word-count").textContent = hasText || isBusy ? counted(texts.join(" ").match(WORD)?.length ?? 0, "word") : "";
   $("start-writing").textContent = isBusy ? "Stop" : !hasText ? "Write the draft" : unwritten().length ? "Write the rest" : "Write it again";
@@ -90,6 +92,7 @@ async function write(targets) {
     render();
   };
   change(() => ids.forEach(id => growing.set(id, "")));
+  parts.get(targets[0].id).scrollIntoView({ block: isBeside() ? "nearest" : "start" });
   await status.run(ids.size > 1 ? "Writing" : "Writing one part", async ({ signal, onEvent }) => {
     const draft = await api.stream("write", { fields, signal, onEvent: e => (e.event === "part" ? follow(e) : onEvent(e)) });
     // Offsets count code points, and a JavaScript string doesn't.
@@ -105,7 +108,7 @@ async function write(targets) {
 }
 
 function writeOrStop() {
-  if (growing.size) status.stop();
+  if (isWriting()) status.stop();
   else write(unwritten().length ? unwritten() : points().filter(item => item.text.trim()));
 }
 
@@ -128,7 +131,7 @@ $("title").onkeydown = event => {
   focusPoint(0);
 };
 $("start-writing").onclick = writeOrStop;
-onSubmitKeys($("write"), () => growing.size || writeOrStop());
+onSubmitKeys($("write"), () => isWriting() || writeOrStop());
 $("undo").onclick = undo;
 $("redo").onclick = redo;
 addEventListener("keydown", event => {
@@ -142,7 +145,7 @@ acceptFiles($("write").querySelector(".plan"), $("pick-outline"), file =>
   status.attempt(async () => adoptOutline(await api.json("read/outline", { file }))));
 $("points").addEventListener("pointchosen", ({ detail: id }) => {
   parts.forEach((part, owner) => part.classList.toggle("current", owner === id));
-  if (getComputedStyle($("write").querySelector(".plan")).position === "sticky") parts.get(id)?.scrollIntoView({ block: "nearest" });
+  if (isBeside()) parts.get(id)?.scrollIntoView({ block: "nearest" });
 });
 $("copy-draft").onclick = () => status.attempt(async () => {
   if (!navigator.clipboard) throw new Error("The browser allows copying only on localhost or HTTPS. Use Download.");
