@@ -5,8 +5,10 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
+import psutil
 import torch
 from accelerate import Accelerator
 from accelerate.utils import disable_fsdp_ram_efficient_loading
@@ -14,6 +16,7 @@ from accelerate.utils import disable_fsdp_ram_efficient_loading
 from outwright.errors import InputError
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_SLACK_BYTES = 600 << 20
 
 
 def start_accelerator(precision: str) -> Any:
@@ -39,10 +42,9 @@ def start_accelerator(precision: str) -> Any:
 @contextmanager
 def reusing_memory() -> Iterator[None]:
     """Keep glibc from giving back each step's activations, which the next would have to fault in again."""
-    if platform.libc_ver()[0] != "glibc":
+    if not (libc := _glibc()):
         yield
         return
-    libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
     libc.mallopt(_M_TRIM_THRESHOLD, -1)
     try:
@@ -51,10 +53,40 @@ def reusing_memory() -> Iterator[None]:
         libc.mallopt(_M_TRIM_THRESHOLD, 64 << 20)
 
 
+class SheddingMemory(torch.autograd.graph.saved_tensors_hooks):
+    """As each layer's input is saved or read, has glibc give back its heap's holes if the process has grown.
+
+    Checkpointing leaves holes that are a few bytes too small to use again, and they outweigh what it keeps.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(self._shed, self._shed)
+        self._memory, self._least = psutil.Process().memory_info, 0
+
+    def _shed(self, tensor: torch.Tensor) -> torch.Tensor:
+        libc, size = _glibc(), self._memory().rss
+        if libc and size > self._least + _SLACK_BYTES:
+            libc.malloc_trim(0)
+            self._least = self._memory().rss
+        self._least = min(self._least, size)
+        return tensor.detach()
+
+
+@cache
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
 def frozen_dtype(accelerator: Any) -> Any:
     """Weights that aren't trained can be held in half the memory, unless FSDP lays them beside the others."""
     halved = accelerator.mixed_precision == "bf16" and accelerator.distributed_type != "FSDP"
     return torch.bfloat16 if halved else torch.float32
+
+
+def compute_dtype(tensor: torch.Tensor) -> Any:
+    """The type that a product with `tensor` is computed in."""
+    device = tensor.device.type
+    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else tensor.dtype
 
 
 def _fastest_precision(on_cpu: bool) -> str:

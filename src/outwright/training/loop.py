@@ -17,7 +17,7 @@ from accelerate.utils import gather_object
 from outwright.errors import ModelError
 from outwright.progress import log, progress_bar
 from outwright.training.checkpoints import Checkpoints
-from outwright.training.hardware import reusing_memory
+from outwright.training.hardware import SheddingMemory, reusing_memory
 from outwright.training.settings import LoopSettings
 
 Group = Sequence[Any]
@@ -55,6 +55,8 @@ class Trainer:
         )
         self._module, self._optimizer = accelerator.prepare(module, optimizer)
         self.checkpoints = Checkpoints(folder, accelerator, self._module, self._optimizer, set(trainable))
+        sheds = settings.checkpointing and accelerator.device.type == "cpu"
+        self._memory = SheddingMemory() if sheds else nullcontext()
         self._orders: dict[int, list[Group]] = {}
 
     @reusing_memory()
@@ -105,11 +107,16 @@ class Trainer:
             # Putting off FSDP's reduction would leave whole gradients in every process.
             waits = not is_last and accelerator.distributed_type != "FSDP"
             with accelerator.no_sync(self._module) if waits else nullcontext():
-                result = self._module(batch, seed)
+                result = self._forward(batch, seed)
                 loss = result["loss"].sum() * (scale * is_real)
                 (accelerator.scaler.scale(loss) if accelerator.scaler else loss).backward()
             results += [{name: values.tolist() for name, values in result.items()}] * is_real
         return _joined(results)
+
+    def _forward(self, batch: Sequence[Group], seed: int) -> dict[str, torch.Tensor]:
+        # Accelerate adds this to a module's forward pass itself, except under FSDP.
+        with self._accelerator.autocast(), self._memory:
+            return self._module(batch, seed)
 
     def _batches(self, groups: Sequence[Group]) -> Iterator[tuple[Sequence[Group], bool, bool]]:
         """This process's batches. To keep in step, a process with none left repeats a row, unweighted."""
@@ -143,7 +150,7 @@ class Trainer:
             results = []
             with progress_bar("Dev loss", len(self._plan.dev), "texts") as bar:
                 for batch, is_real, _ in self._batches(self._plan.dev):
-                    result = self._module(batch, self._settings.seed)
+                    result = self._forward(batch, self._settings.seed)
                     results += [{name: values.tolist() for name, values in result.items()}] * is_real
                     bar.update(len(batch) * self._accelerator.num_processes)
             measures = _joined(results)

@@ -117,7 +117,7 @@ class Objective(nn.Module):
             return torch.cat([losses.token_log_probs(logits, tokens[at]), divergence[:, None]], 1)
 
         if self._reference:
-            reference = self._reference[0].to(states.device)
+            reference = self._placed_reference()
             with torch.no_grad():
                 reference_states, _ = reference.states(groups)
                 baseline = totals(reference.log_probs(reference_states, tokens))[:, 0]
@@ -137,6 +137,16 @@ class Objective(nn.Module):
             else:
                 loss = losses.dpo(gains[::2], gains[1::2], beta)
         return {"loss": loss, "cross_entropy": -means[::2]}
+
+    def _placed_reference(self) -> Reader:
+        """On the model's device, and rounded as FSDP rounds the model, so that the two start out equal."""
+        reference = self._reference[0]
+        wanted, own = (each.model.get_input_embeddings().weight for each in (self.reader, reference))
+        if own.dtype != wanted.dtype:
+            for weight in reference.parameters():
+                weight.data = weight.data.to(wanted.dtype)
+        is_there = all(weight.device == wanted.device for weight in reference.parameters())
+        return reference if is_there else reference.to(wanted.device)
 
 
 def _frozen_copy(reader: Reader) -> Reader:

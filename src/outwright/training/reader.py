@@ -8,8 +8,12 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
 from outwright.progress import log
+from outwright.training.attention import ATTENTION
+from outwright.training.hardware import compute_dtype
+from outwright.training.head import LinearLogProbs
 from outwright.training.losses import token_log_probs
-from outwright.training.packing import ATTENTION, Exchange, Layout, shared_length
+from outwright.training.packing import Exchange, Layout, shared_length
+from outwright.training.shortcuts import take_shortcuts
 
 CHUNK = 128
 """Positions whose logits exist at one time."""
@@ -20,28 +24,6 @@ Groups = Sequence[Sequence[Exchange]]
 
 def chunks(count: int) -> Iterator[slice]:
     return (slice(start, min(start + CHUNK, count)) for start in range(0, count, CHUNK))
-
-
-class _LinearLogProbs(torch.autograd.Function):
-    """Autograd would allocate a gradient of the whole head for each chunk, which is slow on a CPU."""
-
-    @staticmethod
-    def forward(context: Any, states: Tensor, weight: Tensor, tokens: Tensor) -> Tensor:
-        context.save_for_backward(states, weight, tokens)
-        return torch.cat([token_log_probs(states[at] @ weight.T, tokens[at]) for at in chunks(len(states))])
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor | None, None]:
-        states, weight, tokens = context.saved_tensors
-        for_states = torch.empty_like(states)
-        for_weight = torch.zeros_like(weight) if context.needs_input_grad[1] else None
-        for at in chunks(len(states)):
-            for_logits = (states[at] @ weight.T).softmax(1).mul_(-gradient[at].sum(1, keepdim=True))
-            for_logits.scatter_add_(1, tokens[at], gradient[at])
-            for_states[at] = for_logits @ weight
-            if for_weight is not None:
-                for_weight.addmm_(for_logits.T, states[at])
-        return for_states, for_weight, None
 
 
 class Reader(nn.Module):
@@ -58,6 +40,8 @@ class Reader(nn.Module):
         self.shares = False
         if obstacle := self._start_sharing():
             log.info("Each answer is read apart from the others, which is slower: %s.", obstacle)
+        else:
+            take_shortcuts(model)
 
     def states(self, groups: Groups, opposites: Groups | None = None) -> tuple[Tensor, Tensor | None]:
         """A row for each answer token of `groups`; and the same, without gradient, for `opposites`."""
@@ -65,17 +49,18 @@ class Reader(nn.Module):
             states = self._apart(groups)
             with torch.no_grad():
                 return states, self._apart(opposites) if opposites else None
-        first = Layout(articles={} if opposites else None)
-        second = Layout(articles=first.articles)
+        first = Layout(keeps=bool(opposites))
+        second = Layout(earlier=first)
         for index, exchanges in enumerate(groups):
             others = opposites[index] if opposites else ()
             shared = shared_length([*exchanges, *others])
-            first.add(index, exchanges, shared, with_article=True)
-            second.add(index, others, shared, with_article=False)
+            second.add(others, shared, first.add(exchanges, shared))
         states = self._together(first)
-        first.articles = None
         with torch.no_grad():
-            return states, self._together(second) if opposites else None
+            opposite = self._together(second) if opposites else None
+        # Checkpoints hold on to the layout, and would fill it again.
+        first.kept = None
+        return states, opposite
 
     def logits(self, states: Tensor) -> Tensor:
         if not self.shares:
@@ -89,8 +74,8 @@ class Reader(nn.Module):
         """The log-probabilities of `tokens` [positions, n]."""
         head = self.model.get_output_embeddings()
         is_bare = type(head) is nn.Linear and head.bias is None and self._scale == 1 and not self._cap
-        if self.shares and is_bare and states.is_cpu and not torch.is_autocast_enabled("cpu"):
-            return _LinearLogProbs.apply(states, head.weight, tokens)
+        if self.shares and is_bare:
+            return LinearLogProbs.apply(states.to(compute_dtype(head.weight)), head.weight, tokens)
         return self.reduce(states, lambda logits, at: token_log_probs(logits, tokens[at]))
 
     def reduce(self, states: Tensor, keep: Callable[[Tensor, slice], Tensor]) -> Tensor:
@@ -106,13 +91,14 @@ class Reader(nn.Module):
         return torch.tensor(values, device=self.model.get_input_embeddings().weight.device)
 
     def _together(self, layout: Layout) -> Tensor:
+        layout.tensors["predicting"] = places = self._tensor(layout.predicting)
         output = self.model.base_model(
             input_ids=self._tensor([layout.tokens]),
             position_ids=self._tensor([layout.positions]),
             use_cache=False,
             outwright_layout=layout,
         )
-        return output.last_hidden_state[0, self._tensor(layout.predicting)]
+        return output.last_hidden_state.squeeze(0).index_select(0, places)
 
     def _apart(self, groups: Groups) -> Tensor:
         """The model's own logits. The padding follows the text, so no mask is needed."""
@@ -136,7 +122,7 @@ class Reader(nn.Module):
             return f"{type(model).__name__} doesn't use transformers' attention interface"
         trial = [[Exchange([3, 4, 5, 6, 7], [8, 9, 10, 11, 12, 13]), Exchange([3, 4, 5, 14], [15, 16, 17])]]
         layout = Layout()
-        layout.add(0, trial[0], shared_length(trial[0]), with_article=True)
+        layout.add(trial[0], shared_length(trial[0]))
         expected, usual = self._apart(trial).float(), model.config._attn_implementation
         self.shares, obstacle = True, None
         try:
