@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from outwright.batch import BatchSummary, run_batch
     from outwright.checking import Report, check
     from outwright.document import Document
     from outwright.errors import ContextError, InputError, ModelError, OutwrightError
@@ -16,10 +17,12 @@ if TYPE_CHECKING:
     from outwright.training.folder import Training
     from outwright.training.losses import tkpo_loss
     from outwright.training.outliner import train_outliner
+    from outwright.training.writer.run import train_writer
     from outwright.writing import Draft, write
 
 __all__ = [
     "Attribute",
+    "BatchSummary",
     "ContextError",
     "Document",
     "Draft",
@@ -35,14 +38,17 @@ __all__ = [
     "outline",
     "read_document",
     "read_outline",
+    "run_batch",
     "tkpo_loss",
     "train_outliner",
+    "train_writer",
     "write",
     "write_bookmarks",
 ]
 
 # Each name is imported on first use, so that the command starts at once.
 _HOMES = {
+    "batch": ("BatchSummary", "run_batch"),
     "checking": ("Report", "check"),
     "document": ("Document",),
     "errors": ("ContextError", "InputError", "ModelError", "OutwrightError"),
@@ -55,6 +61,7 @@ _HOMES = {
     "training.folder": ("Training",),
     "training.losses": ("tkpo_loss",),
     "training.outliner": ("train_outliner",),
+    "training.writer.run": ("train_writer",),
     "writing": ("Draft", "write"),
 }
 

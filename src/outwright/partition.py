@@ -1,6 +1,7 @@
 """Splitting a sequence into the best contiguous runs, exactly."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,10 +52,37 @@ def aligned_runs(distance: NDArray[np.floating], evenness: float) -> list[int]:
     from the mean length.
     """
     count, length = distance.shape
+    cost = _alignment_cost(distance, evenness)
+    return best_runs(length, count, lambda run, first, end: cost(run, np.arange(first, end), end))
+
+
+def even_runs(length: int, count: int) -> list[int]:
+    """The starts of `count` runs whose lengths differ by at most one."""
+    return [length * run // count for run in range(count)]
+
+
+def greedy_runs(distance: NDArray[np.floating], evenness: float) -> list[int]:
+    """As `aligned_runs`, but it may stop short of the best: from even runs, cuts move one item at a time."""
+    count, length = distance.shape
+    cost = _alignment_cost(distance, evenness)
+    edges, cuts = np.array([*even_runs(length, count), length]), np.arange(1, count)
+    while count > 1:
+        before, after, places = edges[:-2], edges[2:], edges[1:-1] + np.array([[0], [-1], [1]])
+        totals = cost(cuts - 1, before, places) + cost(cuts, places, after)
+        gains = np.where((before < places) & (places < after), totals[0] - totals, 0)
+        step, cut = np.unravel_index(gains.argmax(), gains.shape)
+        if gains[step, cut] < 1e-12:
+            break
+        edges[cut + 1] = places[step, cut]
+    return edges[:-1].tolist()
+
+
+def _alignment_cost(distance: NDArray[np.floating], evenness: float) -> Callable[[Any, Any, Any], Costs]:
+    """What gives the cost of runs, by their numbers, starts and ends."""
+    count, length = distance.shape
     sums = np.hstack([np.zeros((count, 1)), distance.cumsum(1, dtype=np.float64)])
 
-    def cost(run: int, first: int, end: int) -> Costs:
-        lengths = end - np.arange(first, end)
-        return sums[run, end] - sums[run, first:end] + evenness * (lengths - length / count) ** 2
+    def cost(run: Any, first: Any, end: Any) -> Costs:
+        return sums[run, end] - sums[run, first] + evenness * (end - first - length / count) ** 2
 
-    return best_runs(length, count, cost)
+    return cost

@@ -8,7 +8,8 @@ from outwright.prompts.attributes import ATTRIBUTES, with_own
 from outwright.prompts.outlining import REQUIREMENTS, direct_messages
 from outwright.prompts.recipe import Recipe
 from outwright.training.examples import Tokens, make_examples
-from outwright.training.samples import hold_out, read_samples
+from outwright.training.samples import read_samples
+from outwright.training.splits import hold_out
 from outwright.training.settings import Settings
 
 

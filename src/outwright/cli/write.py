@@ -25,7 +25,8 @@ from outwright.files import check_output
     "--method",
     type=click.Choice(["guided", "direct", "oc", "dual", "oc+dual"]),
     default="guided",
-    help="guided drafts and checks each point's part; the others are the paper's.",
+    help="guided drafts and checks each point's part; the others are the paper's. "
+    "A model from `train writer` uses its own.",
 )
 @click.option("--format", "form", type=click.Choice(["md", "json"]), default="md", help="What to print.")
 @output_option

@@ -16,8 +16,7 @@ from outwright.errors import InputError
 from outwright.metrics.following import copy_rate
 from outwright.prompts.teacher import summary_request
 from outwright.rows import RowSource, column_name, columns, describe_columns
-from outwright.rows.outlines import answer_points, cell_outline, claims
-from outwright.text.sentences import split_sentences
+from outwright.rows.outlines import answer_points, cell_points
 from outwright.text.words import count_words
 
 OPENING_WORDS = 8
@@ -145,11 +144,9 @@ def _outline_column(build: Build, named: str | None) -> str:
 
 def _given_points(record: Record, column: str, language: str) -> list[str]:
     try:
-        points = claims(cell_outline(record.row, column))
+        points = cell_points(record.row, column, language)
     except InputError as error:
         raise Unusable("a malformed outline", str(error)) from error
-    if len(points) == 1 and isinstance(record.row[column], str):
-        points = split_sentences(points[0], language)
     # CNN/DailyMail sets its full stops apart.
     return [re.sub(r" \.$", ".", point) for point in points]
 

@@ -75,6 +75,10 @@ class ChatFormat:
     def ids(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
 
+    def plain_ids(self, text: str) -> list[int]:
+        """The tokens of a user's text, none of which is a control token."""
+        return self.ids(self._defuse(text))
+
     def _defuse(self, text: str) -> str:
         """Keep a control token that the user typed from acting as one."""
         return self._controls.sub(lambda found: f"{found[0][0]}\u200b{found[0][1:]}", text)

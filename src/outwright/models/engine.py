@@ -3,13 +3,13 @@
 import atexit
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any
 
 from tokenizers import Tokenizer
 
-from outwright.models.local import Answer, LocalGenerator
+from outwright.models.local import Answer, Beams, LocalGenerator
 from outwright.models.protocol import Sampling
 from outwright.models.runtime import core_count, ctranslate2
 from outwright.models.store import Converted
@@ -43,12 +43,14 @@ class EngineGenerator(LocalGenerator):
             ctranslate2.set_random_seed(self._seed % (2**32 - 1))
             self._seed = None
         if self._engine is None:
-            self._engine = ctranslate2.Generator(str(self._folder), intra_threads=core_count())
+            self._engine = self._open()
         return self._engine
+
+    def _open(self) -> Any:
+        return ctranslate2.Generator(str(self._folder), intra_threads=core_count())
 
     def _run(self, batch: Sequence[Answer], sampling: Sampling) -> None:
         engine = self._loaded(samples=sampling.temperature > 0)
-        prefix, keep = self._shared_prefix(batch)
         failures: list[BaseException] = []
         finished = threading.Event()
 
@@ -62,19 +64,16 @@ class EngineGenerator(LocalGenerator):
                 finished.set()
             return done
 
-        results = engine.generate_batch(
-            [self._chat.tokens(answer.prompt[len(prefix) :]) for answer in batch],
-            static_prompt=self._chat.tokens(prefix) or None,
-            cache_static_prompt=keep,
-            include_prompt_in_result=False,
-            max_length=max(answer.request.max_tokens for answer in batch),
+        results = self._start(
+            engine,
+            batch,
+            take,
             end_token=self._end_ids,
             sampling_topk=_TOP_K if sampling.temperature else 1,
             sampling_topp=sampling.top_p,
             sampling_temperature=sampling.temperature or 1,
             repetition_penalty=sampling.repetition_penalty,
             suppress_sequences=[self._chat.tokens(run) for run in self._forbidden(batch, sampling)] or None,
-            callback=take,
             asynchronous=True,
         )
         try:
@@ -87,6 +86,34 @@ class EngineGenerator(LocalGenerator):
             result.result()
         if failures:
             raise failures[0]
+
+    def _search(self, batch: Sequence[Answer], beams: int) -> list[Beams]:
+        results = self._loaded(samples=False).generate_batch(
+            [self._chat.tokens(answer.prompt) for answer in batch],
+            include_prompt_in_result=False,
+            max_length=max(answer.request.max_tokens for answer in batch),
+            end_token=self._end_ids,
+            beam_size=beams,
+            num_hypotheses=beams,
+            length_penalty=0,
+            return_scores=True,
+        )
+        return [list(zip(result.sequences_ids, result.scores, strict=True)) for result in results]
+
+    def _start(
+        self, engine: Any, batch: Sequence[Answer], take: Callable[[Any], bool], **options: Any
+    ) -> Any:
+        """Set the engine going. It gives `take` each new token."""
+        prefix, keep = self._shared_prefix(batch)
+        return engine.generate_batch(
+            [self._chat.tokens(answer.prompt[len(prefix) :]) for answer in batch],
+            static_prompt=self._chat.tokens(prefix) or None,
+            cache_static_prompt=keep,
+            include_prompt_in_result=False,
+            max_length=max(answer.request.max_tokens for answer in batch),
+            callback=take,
+            **options,
+        )
 
     def _shared_prefix(self, batch: Sequence[Answer]) -> tuple[list[int], bool]:
         """The opening tokens to read once for the whole batch, and whether to keep them for later batches."""

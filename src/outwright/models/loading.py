@@ -45,11 +45,13 @@ def load_generator(model: ModelChoice = None, base_url: str | None = None, defau
 def _local_generator(name: str, backend: str, _contents: str) -> Generator:
     if backend == "engine":
         from outwright.models.engine import EngineGenerator
+        from outwright.models.seq2seq_engine import Seq2SeqEngineGenerator
         from outwright.models.store import converted
 
         model = converted(name, "generator")
         if not model.unsupported:
-            return EngineGenerator(name, model)
+            has_encoder = model.manifest.get("encoder_decoder")
+            return (Seq2SeqEngineGenerator if has_encoder else EngineGenerator)(name, model)
         log.info("%s runs on transformers, which is slower: %s.", name, model.unsupported)
     from outwright.models.torch_backend import TransformersGenerator
 
@@ -69,7 +71,11 @@ def _has_gpu() -> bool:
 
 def load_embedder(language: str = "en") -> Embedder:
     """The sentence embedder for `language`. It always runs on this machine."""
-    return _embedder(ENGLISH_EMBEDDER if language == "en" else MULTILINGUAL_EMBEDDER)
+    return _embedder(embedder_name(language))
+
+
+def embedder_name(language: str) -> str:
+    return ENGLISH_EMBEDDER if language == "en" else MULTILINGUAL_EMBEDDER
 
 
 @cache

@@ -3,15 +3,15 @@
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
 from tokenizers import Tokenizer
 
-from outwright.errors import ContextError
+from outwright.errors import ContextError, ModelError
 from outwright.models.chat import ChatFormat
-from outwright.models.protocol import GREEDY, Completion, Request, Sampling
+from outwright.models.protocol import GREEDY, Completion, Request, Sampling, TokenRequest
 from outwright.progress import checkpoint
 from outwright.text.language import stop_words
 from outwright.text.lexicon import common_words
@@ -20,6 +20,9 @@ _QUOTED_TOKENS = range(5, 14)
 _BATCH_REQUESTS = 24
 _BATCH_TOKENS = 2800
 """Bounds the memory of a batch's keys and values."""
+
+Beams = list[tuple[list[int], float]]
+"""Answers' tokens, without the end token, and their summed log-probabilities."""
 
 
 @dataclass
@@ -54,9 +57,21 @@ class Answer:
         self.done = stopped or self.truncated
         return self.done
 
+    def completion(self) -> Completion:
+        return Completion(self.text(), self.truncated, len(self.prompt), len(self.ids))
+
+    def best_of(self, beams: Beams) -> Completion:
+        limit, found = self.request.max_tokens, []
+        for ids, total in beams:
+            beam = replace(self, ids=ids[:limit], truncated=len(ids) >= limit)
+            found.append(replace(beam.completion(), log_prob=total / (len(ids) + 1)))
+        best, *others = sorted(found, key=lambda completion: -completion.log_prob)
+        return replace(best, alternatives=tuple(others))
+
 
 class LocalGenerator(ABC):
     prefills = True
+    _searches = True
 
     def __init__(self, name: str, tokenizer: Tokenizer, description: Mapping[str, Any]) -> None:
         self.name = name
@@ -72,12 +87,20 @@ class LocalGenerator(ABC):
     def count_tokens(self, text: str) -> int:
         return self._chat.count(text)
 
+    def encode(self, text: str) -> list[int]:
+        """Tokens for a `TokenRequest`."""
+        return self._chat.plain_ids(text)
+
     @abstractmethod
     def reseed(self, seed: int) -> None: ...
 
     @abstractmethod
     def _run(self, batch: Sequence[Answer], sampling: Sampling) -> None:
         """Feed each answer its tokens until it is done."""
+
+    @abstractmethod
+    def _search(self, batch: Sequence[Answer], beams: int) -> list[Beams]:
+        """The likeliest answers to each request. Called only if `_searches`."""
 
     def generate(
         self,
@@ -87,11 +110,15 @@ class LocalGenerator(ABC):
     ) -> list[Completion]:
         answers = [self._prepare(index, request) for index, request in enumerate(requests)]
         completions = {}
-        for batch in _batches(answers):
+        beams = sampling.beams if self._searches else 1
+        for batch in _batches(answers, beams):
             with self._lock:
-                self._run(batch, sampling)
-            for answer in batch:
-                completion = Completion(answer.text(), answer.truncated, len(answer.prompt), len(answer.ids))
+                if beams > 1:
+                    found = list(map(Answer.best_of, batch, self._search(batch, beams)))
+                else:
+                    self._run(batch, sampling)
+                    found = [answer.completion() for answer in batch]
+            for answer, completion in zip(batch, found, strict=True):
                 completions[answer.index] = completion
                 if on_done:
                     on_done(answer.index, completion)
@@ -122,7 +149,10 @@ class LocalGenerator(ABC):
         return [list(run) for run in sorted(set(runs))]
 
     def _prepare(self, index: int, request: Request) -> Answer:
-        prompt = self._chat.encode(request.messages, request.prefill)
+        if isinstance(request, TokenRequest):
+            prompt = list(request.tokens)
+        else:
+            prompt = self._chat.encode(request.messages, request.prefill)
         if self.context and len(prompt) + request.max_tokens > self.context:
             raise ContextError(
                 f"The prompt has {len(prompt):,} tokens and the answer needs up to {request.max_tokens:,}, "
@@ -131,20 +161,30 @@ class LocalGenerator(ABC):
         return Answer(index, request, prompt, self._chat, self._end_ids)
 
 
+def source_of(request: Request, name: str) -> Sequence[int]:
+    """The input for the encoder of the model `name`."""
+    if not isinstance(request, TokenRequest):
+        raise ModelError(
+            f"{name} is an encoder-decoder, which can't be prompted. It can only be trained with "
+            "`outwright train writer`, and then write."
+        )
+    return request.source
+
+
 @lru_cache(maxsize=1)
 def _forbidden_ids(chat: ChatFormat, forbid: Callable[[str], bool]) -> list[int]:
     return [id_ for id_, text in enumerate(chat.token_texts) if forbid(text)]
 
 
-def _batches(answers: Sequence[Answer]) -> Iterator[list[Answer]]:
+def _batches(answers: Sequence[Answer], beams: int) -> Iterator[list[Answer]]:
     """Groups of like length. A prompt's tokens beyond the shortest one's cost a decoding step each."""
     batch: list[Answer] = []
     for answer in sorted(answers, key=lambda answer: len(answer.prompt)):
         limit = answer.request.max_tokens
         if batch and (
             len(batch) == _BATCH_REQUESTS
-            or len(answer.prompt) - len(batch[0].prompt) > limit
-            or (len(batch) + 1) * (len(answer.prompt) + limit) > _BATCH_TOKENS
+            or len(answer.prompt) - len(batch[0].prompt) > limit // beams
+            or (len(batch) + 1) * beams * (len(answer.prompt) + limit) > _BATCH_TOKENS
         ):
             yield batch
             batch = []

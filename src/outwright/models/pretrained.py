@@ -22,15 +22,30 @@ def loading(name: str) -> Iterator[None]:
         raise ModelError(f"Can't load {name} as a language model: {str(error)[:300]}") from error
 
 
+def is_encoder_decoder(folder: Path) -> bool:
+    return bool(transformers.AutoConfig.from_pretrained(base_folder(folder)).is_encoder_decoder)
+
+
+def require_causal(folder: Path) -> None:
+    if is_encoder_decoder(folder):
+        raise ModelError(f"The model in {folder} is an encoder-decoder. This needs a decoder-only one.")
+
+
 def load_causal_model(folder: Path, dtype: Any) -> Any:
-    """A whole model, or a PEFT adapter merged into its base."""
+    require_causal(folder)
+    return load_model(folder, dtype)
+
+
+def load_model(folder: Path, dtype: Any) -> Any:
+    """A whole language model of either kind, or a PEFT adapter merged into its base."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     if base_folder(folder) == folder:
-        return transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).eval()
+        kind = "AutoModelForSeq2SeqLM" if is_encoder_decoder(folder) else "AutoModelForCausalLM"
+        return getattr(transformers, kind).from_pretrained(folder, dtype=dtype).eval()
     from peft import PeftModel
 
-    base = load_causal_model(model_folder(str(adapter_base(folder))), dtype)
+    base = load_model(model_folder(str(adapter_base(folder))), dtype)
     return PeftModel.from_pretrained(base, folder).merge_and_unload().eval()
 
 
@@ -57,6 +72,7 @@ def describe_unloaded(folder: Path, tokenizer: Any) -> dict[str, Any]:
 
 
 def _description(folder: Path, config: Any, generation: Any, tokenizer: Any) -> dict[str, Any]:
+    has_encoder = bool(config.is_encoder_decoder)
     config = config.get_text_config()
     ends = generation.eos_token_id
     ends = [*(ends if isinstance(ends, list) else [ends]), tokenizer.eos_token_id]
@@ -66,6 +82,7 @@ def _description(folder: Path, config: Any, generation: Any, tokenizer: Any) -> 
         "end_ids": sorted({end for end in ends if end is not None}),
         "context": getattr(config, "max_position_embeddings", None),
         "languages": _languages(folder, config),
+        "encoder_decoder": has_encoder,
     }
 
 

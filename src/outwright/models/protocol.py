@@ -29,6 +29,15 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
+class TokenRequest(Request):
+    """For a local model that was trained on a layout of its own: it reads `tokens`, not the messages."""
+
+    tokens: Sequence[int] = ()
+    source: Sequence[int] = ()
+    """The encoder's input, if the model has one."""
+
+
+@dataclass(frozen=True, slots=True)
 class Sampling:
     """How tokens are chosen. Temperature 0 is greedy."""
 
@@ -40,6 +49,8 @@ class Sampling:
     """Never end the answer: only `stop` or the token limit does."""
     forbid: Callable[[str], bool] | None = None
     """Given the text of a token, whether it must never be chosen."""
+    beams: int = 1
+    """Search for this many of the likeliest answers. They end only by themselves or at the token limit."""
 
 
 GREEDY = Sampling()
@@ -52,6 +63,10 @@ class Completion:
     """Whether the token limit ended the answer."""
     prompt_tokens: int
     completion_tokens: int
+    log_prob: float = 0.0
+    """The mean for a token, if it was found by a search with beams."""
+    alternatives: tuple["Completion", ...] = ()
+    """That search's other answers."""
 
 
 class Generator(Protocol):

@@ -40,6 +40,13 @@ def claims(outline: Outline) -> list[str]:
     return [path[-1].claim for path in outline.points()]
 
 
+def cell_points(row: Row, column: str, language: str) -> list[str]:
+    """The points in a cell. One paragraph of text has a point for each sentence."""
+    points = claims(cell_outline(row, column))
+    is_paragraph = len(points) == 1 and isinstance(row[column], str)
+    return split_sentences(points[0], language) if is_paragraph else points
+
+
 def answer_points(answer: str) -> list[str]:
     """The points of a model's summary, whether it came as a list or as a paragraph."""
     try:

@@ -1,36 +1,41 @@
 """Training an outliner, from rows to a folder that `outline` can run."""
 
-import hashlib
 import os
-import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from outwright.errors import InputError
 from outwright.files import StrPath, write_file
 from outwright.models.hub import model_folder
-from outwright.models.pretrained import loading
+from outwright.models.pretrained import loading, require_causal
 from outwright.progress import log
 from outwright.prompts.attributes import Attribute, with_own
 from outwright.prompts.recipe import Recipe, read_recipe
 from outwright.rows import RowSource
-from outwright.training.card import model_card
+from outwright.training.card import outliner_card
 from outwright.training.examples import Tokens, make_examples
 from outwright.training.folder import RunFolder, Training
 from outwright.training.hardware import start_accelerator
 from outwright.training.objectives import Example
 from outwright.training.plots import save_plots
-from outwright.training.samples import Sample, hold_out, read_samples
+from outwright.training.runs import (
+    ready_splits,
+    report_rows,
+    run_identity,
+    speaking_once,
+    spoken_languages,
+    without_values,
+)
+from outwright.training.samples import Sample, read_samples
 from outwright.training.settings import Settings, make_settings
+from outwright.training.splits import hold_out
 from outwright.training.stages import History, Splits, Stages
 from outwright.training.weights import lasting_name
 
 _PASSAGES_IN_A_BATCH = 8
-_FREE_ON_RESUMING = ("checkpointing", "eval_every", "save_every", "batch_size", "accumulate")
 
 
 def train_outliner(
@@ -52,9 +57,9 @@ def train_outliner(
         attributes: Your own, by name, beside the paper's five.
         options: Those of `outwright train outliner`, such as `objective`, `full` and `epochs`.
     """
-    settings = make_settings(options)
+    settings = make_settings(options, Settings)
     accelerator = start_accelerator(settings.precision)
-    with _silent(not accelerator.is_main_process):
+    with speaking_once(accelerator):
         base = lasting_name(os.fspath(model))
         recipe = _starting_recipe(base, attributes or {}, settings)
         dropped: Counter[str] = Counter()
@@ -62,17 +67,17 @@ def train_outliner(
         if settings.batch_size is None:
             is_short = settings.objective == "fudge" or all(each.method == "anchored" for each in samples)
             settings = replace(settings, batch_size=_PASSAGES_IN_A_BATCH if is_short else 1)
-        folder = RunFolder(Path(output), _identity(base, samples, recipe, settings, accelerator), accelerator)
+        folder = RunFolder(
+            Path(output), run_identity(base, samples, recipe, settings, accelerator), accelerator
+        )
         if training := folder.finished():
             log.info("%s holds this run, finished.", output)
             return training
         with loading(base):
+            require_causal(model_folder(base))
             tokens = Tokens(model_folder(base))
         examples = _examples(samples, tokens, recipe, settings, dropped)
-        rows = {split: sum(map(len, groups)) for split, groups in examples.items()}
-        log.info("%s rows to train on, %s for the dev loss.", f"{rows['train']:,}", f"{rows['dev']:,}")
-        for reason, count in dropped.most_common():
-            log.warning("%s left out: %s.", f"{count:,} row{'s' * (count > 1)}", reason)
+        rows = report_rows(examples, dropped)
         stages, history = Stages(folder, accelerator, tokens.tokenizer), History()
         with folder.claimed():
             start, seen = base, list(examples["train"])
@@ -89,25 +94,17 @@ def train_outliner(
                 history += stages.experts(base, examples, settings)
             else:
                 history += stages.tune(start, examples, settings, folder.result, 1 - share)
-            training = Training(folder.path, rows, dict(dropped), _without_values(history))
+            training = Training(folder.path, rows, dict(dropped), without_values(history))
             if accelerator.is_main_process:
                 used = [row for group in seen for row in group]
                 recipe = replace(recipe, trained=_trained(recipe, used, samples))
                 recipe.save(folder.result)
                 save_plots(history, folder.result)
-                card = model_card(training, base, settings, recipe, _languages(tokens, used, samples))
+                languages = spoken_languages(tokens.languages, [samples[row.number].language for row in used])
+                card = outliner_card(training, base, settings, recipe, languages)
                 write_file(folder.result / "README.md", card)
                 folder.finish(training)
     return training
-
-
-@contextmanager
-def _silent(is_silent: bool) -> Iterator[None]:
-    was_disabled, log.disabled = log.disabled, log.disabled or is_silent
-    try:
-        yield
-    finally:
-        log.disabled = was_disabled
 
 
 def _starting_recipe(base: str, own: Mapping[str, Any], settings: Settings) -> Recipe:
@@ -136,29 +133,12 @@ def _samples(
 def _examples(
     samples: Sequence[Sample], tokens: Tokens, recipe: Recipe, settings: Settings, dropped: Counter[str]
 ) -> Splits:
-    groups = make_examples(samples, tokens, recipe, settings, dropped)
-    if not groups["train"]:
-        reasons = "; ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
-        raise InputError(f"No row is left to train on. Left out: {reasons or 'all, as they are dev rows'}.")
+    groups = ready_splits(
+        make_examples(samples, tokens, recipe, settings, dropped), settings.dev_size, dropped
+    )
     if settings.objective == "fudge" and len({row.attributes for g in groups["train"] for row in g}) < 2:
         raise InputError("fudge learns to tell attributes apart, so it needs rows of at least two.")
-    dev = random.Random(0).sample(groups["dev"], min(settings.dev_size, len(groups["dev"])))
-    return {"train": groups["train"], "dev": dev}
-
-
-def _identity(
-    base: str, samples: Sequence[Sample], recipe: Recipe, settings: Settings, accelerator: Any
-) -> dict[str, Any]:
-    rows = hashlib.sha256()
-    for sample in samples:
-        rows.update(repr(sample).encode())
-    return {
-        "model": base,
-        "rows": rows.hexdigest()[:16],
-        "prompts": hashlib.sha256(repr(recipe).encode()).hexdigest()[:16],
-        "texts_in_a_step": (settings.batch_size or 1) * settings.accumulate * accelerator.num_processes,
-        **{name: value for name, value in asdict(settings).items() if name not in _FREE_ON_RESUMING},
-    }
+    return groups
 
 
 def _trained(recipe: Recipe, used: Sequence[Example], samples: Sequence[Sample]) -> dict[str, dict[str, int]]:
@@ -168,14 +148,3 @@ def _trained(recipe: Recipe, used: Sequence[Example], samples: Sequence[Sample])
         for name in row.attributes or [""]:
             longest[name] = max(longest.get(name, 0), len(row.answer))
     return trained
-
-
-def _languages(tokens: Tokens, used: Sequence[Example], samples: Sequence[Sample]) -> list[str] | None:
-    """The base model's, and any that a twentieth of the rows are in."""
-    counts = Counter(samples[row.number].language for row in used)
-    learnt = {language for language, count in counts.items() if 20 * count >= len(used)}
-    return None if tokens.languages is None else sorted(learnt.union(tokens.languages))
-
-
-def _without_values(history: History) -> History:
-    return [{name: value for name, value in record.items() if name != "values"} for record in history]

@@ -17,6 +17,7 @@ def save_plots(history: History, folder: Path) -> None:
     _curves(
         history, "margin", "Accepted token's probability less the rejected ones' mean", folder / "margin.png"
     )
+    _curves(history, "dual", "Dual term, before its weight", folder / "dual.png")
     if measured := [record for record in history if "js" in record.get("values", ())]:
         _divergences(measured[0], measured[-1], folder / "divergence.png")
 

@@ -1,22 +1,19 @@
 """Reading an outliner's rows: whole documents, passages with their headings, or the Alpaca form."""
 
-import os
-import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache, partial
 
-from outwright.data.dataset import SPLITS, Unusable
-from outwright.data.splits import SPLIT_NAMES
+from outwright.data.dataset import Unusable
 from outwright.errors import InputError
 from outwright.outlines.markdown import to_markdown
 from outwright.prompts.attributes import Attribute
-from outwright.rows import Row, RowSource, cell_text, columns, describe_columns, read_rows
+from outwright.rows import Row, RowSource, cell_text, columns, describe_columns
 from outwright.rows.outlines import cell_outline
 from outwright.text.language import detect_language
+from outwright.training.splits import training_rows, usable
 
 _FORMS = (("article", "outline"), ("passage", "heading"), ("passage", "point"), ("input", "output"))
 _PHRASES = {
@@ -28,7 +25,6 @@ _PHRASES = {
 }
 _NEUTRAL_PHRASE = "真实客观"
 """The paper asks for both moderate and objective outlines with these words."""
-_DEV_SHARE, _FEWEST_TO_SPLIT = 0.05, 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,45 +43,13 @@ def read_samples(
     source: RowSource, attributes: Mapping[str, Attribute], dropped: Counter[str]
 ) -> list[Sample]:
     """The usable rows of a file, a list or a folder from `outwright data`. `dropped` counts the rest."""
-    rows = _rows(source)
+    rows = training_rows(source)
     if not any(set(form) <= set(columns(rows)) for form in _FORMS):
         raise InputError(
             "Rows need the columns article and outline; passage and heading; or input and output. "
             + describe_columns(rows)
         )
-    rows = _with_neutral_resolved(rows)
-    samples = []
-    for number, row in enumerate(rows, 1):
-        try:
-            samples.append(_sample(row, attributes))
-        except Unusable as error:
-            dropped[error.reason] += 1
-        except InputError as error:
-            raise InputError(f"Row {number}: {error}") from error
-    return samples
-
-
-def hold_out(samples: Sequence[Sample], most: int, seed: int) -> list[Sample]:
-    """`samples`, with a few whole documents moved to the dev split if it is empty and they can be spared."""
-    documents: dict[str, str] = {}
-    for sample in samples:
-        documents.setdefault(sample.text, sample.document or sample.text)
-    names = sorted(set(documents.values()))
-    if len(names) < _FEWEST_TO_SPLIT or any(sample.split == "dev" for sample in samples):
-        return list(samples)
-    texts = min(most, max(1, round(_DEV_SHARE * len(documents))))
-    held = set(random.Random(seed).sample(names, -(-texts * len(names) // len(documents))))
-    return [replace(each, split="dev") if documents[each.text] in held else each for each in samples]
-
-
-def _rows(source: RowSource) -> list[Row]:
-    if not (isinstance(source, str | os.PathLike) and Path(source).is_dir()):
-        return read_rows(source)
-    files = {split: Path(source, f"{split}.jsonl") for split in SPLITS[:2]}
-    if not files["train"].is_file():
-        raise InputError(f"The folder {source} holds no train.jsonl. Make rows with `outwright data`.")
-    present = {split: file for split, file in files.items() if file.is_file() and file.stat().st_size}
-    return [row | {"split": split} for split, file in present.items() for row in read_rows(file)]
+    return usable(_with_neutral_resolved(rows), partial(_sample, attributes), dropped)
 
 
 def _with_neutral_resolved(rows: list[Row]) -> list[Row]:
@@ -104,12 +68,7 @@ def _with_neutral_resolved(rows: list[Row]) -> list[Row]:
     return [resolved(row) if _NEUTRAL_PHRASE in cell_text(row, "instruction") else row for row in rows]
 
 
-def _sample(row: Row, attributes: Mapping[str, Attribute]) -> Sample:
-    split = cell_text(row, "split").strip().lower() or "train"
-    if split not in SPLIT_NAMES:
-        raise InputError(f"split must be train, dev or test, not {split!r:.40}.")
-    if SPLIT_NAMES[split] == "test":
-        raise Unusable("in the test split")
+def _sample(attributes: Mapping[str, Attribute], row: Row, split: str) -> Sample:
     for text_column, answer_column in _FORMS:
         if (text := cell_text(row, text_column).strip()) and (answer := _answer(row, answer_column)):
             break
@@ -126,9 +85,7 @@ def _sample(row: Row, attributes: Mapping[str, Attribute]) -> Sample:
     language = cell_text(row, "language").strip().lower()[:2] if method == "anchored" else ""
     names.sort(key=lambda name: attributes[name].kind)
     document = cell_text(row, "id")
-    return Sample(
-        method, text, answer, tuple(names), language or _language(text), SPLIT_NAMES[split], document
-    )
+    return Sample(method, text, answer, tuple(names), language or _language(text), split, document)
 
 
 _language = lru_cache(maxsize=64)(detect_language)

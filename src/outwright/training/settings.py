@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
 from types import NoneType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from outwright.errors import InputError
 from outwright.files import StrPath
@@ -96,6 +96,38 @@ class Settings(LoopSettings):
         return self.learning_rate or (1e-5 if self.full else 5e-4) / (10 if gentle else 1)
 
 
+@dataclass(frozen=True, kw_only=True)
+class WriterSettings(LoopSettings):
+    """What a writer is trained with."""
+
+    method: Literal["baseline", "oc", "dual", "oc+dual"] = _option(
+        "oc", "baseline reads the whole outline, oc one point at a time. dual trains a summariser too."
+    )
+    partition: Literal["optimal", "greedy", "average"] = _option(
+        "optimal", "How oc cuts a text into a snippet for each point."
+    )
+    dual_weight: float = _option(1.0, "The weight of the term that ties writer and summariser.", 0)
+    marginal_model: str | None = _option(
+        None, "dual's frozen language model. By default --model itself, or gpt2 for an encoder-decoder."
+    )
+    learning_rate: float | None = _option(None, "The peak rate: 5e-4, or 5e-5 with --full.")
+    batch_size: int = _option(2, "Texts in a forward pass.")
+    max_length: int | None = _option(
+        None, "The most tokens read at once; in a longer text the context moves. By default, the model's."
+    )
+
+    @property
+    def is_dual(self) -> bool:
+        return self.method in ("dual", "oc+dual")
+
+    @property
+    def peak_rate(self) -> float:
+        return self.learning_rate or (5e-5 if self.full else 5e-4)
+
+
+AnySettings = TypeVar("AnySettings", bound=LoopSettings)
+
+
 def value_type(option: Field[Any]) -> Any:
     """The option's type, or its tuple of choices."""
     kind: Any = option.type
@@ -112,6 +144,8 @@ def _fault(option: Field[Any], value: Any) -> str | None:
         fits, wanted = value in kind, f"one of {', '.join(kind)}"
     elif kind is bool:
         fits, wanted = isinstance(value, bool), "true or false"
+    elif kind is str:
+        fits, wanted = isinstance(value, str) and bool(value), "text"
     else:
         fits = isinstance(value, kind | int) and not isinstance(value, bool)
         fits = fits and (value > 0 if least is None else value >= least) and value < below
@@ -122,15 +156,15 @@ def _fault(option: Field[Any], value: Any) -> str | None:
     return None if fits else f"{option.name} must be {wanted}, not {value!r}."
 
 
-def make_settings(options: Mapping[str, Any]) -> Settings:
-    names = [option.name for option in fields(Settings)]
+def make_settings(options: Mapping[str, Any], kind: type[AnySettings]) -> AnySettings:
+    names = [option.name for option in fields(kind)]
     faults = []
     for name in sorted(options.keys() - set(names)):
         close = difflib.get_close_matches(name, names, 1)
         faults.append(f"There is no option {name}." + (f" Did you mean {close[0]}?" if close else ""))
     if faults:
         raise InputError(" ".join(faults))
-    return Settings(**options)
+    return kind(**options)
 
 
 def read_toml(path: StrPath) -> dict[str, Any]:
@@ -139,10 +173,10 @@ def read_toml(path: StrPath) -> dict[str, Any]:
     try:
         return tomllib.loads(decode(read_bytes(path), str(path)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f'{path} must be TOML, with lines such as objective = "tkpo". {error}.') from error
+        raise InputError(f"{path} must be TOML, with lines such as epochs = 3. {error}.") from error
 
 
 def read_config(path: StrPath) -> dict[str, Any]:
-    """A TOML file's options, as keywords for `train_outliner`. Keys may be spelled as the flags are."""
+    """A TOML file's options, as keywords for training. Keys may be spelled as the flags are."""
     options = {key.lower().replace("-", "_"): value for key, value in read_toml(path).items()}
     return {"weight" if key == "lambda" else key: value for key, value in options.items()}

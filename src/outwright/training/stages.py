@@ -24,6 +24,18 @@ History = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
+class Learner:
+    """A model to train."""
+
+    start: str
+    target: Path
+    prefix: str
+    """Its path inside the module that is trained."""
+    is_extra: bool = False
+    """Whether it is a new adapter that is only ever used beside the model `start`."""
+
+
+@dataclass(frozen=True)
 class Stages:
     folder: RunFolder
     accelerator: Any
@@ -39,20 +51,27 @@ class Stages:
         expert: str = "",
     ) -> History:
         """Train the model `start`, and save it or its adapter in `target`."""
-
-        def train(work: Path) -> History:
-            weights = Weights(start, settings, frozen_dtype(self.accelerator), fresh=bool(expert))
-            trainer = Trainer(Objective(weights.model, settings), plan, self.accelerator, work)
-            history, state = trainer.fit(), trainer.checkpoints.whole_weights()
-            if self.accelerator.is_main_process:
-                weights.save(_within(state, "reader.model."), target)
-                if not expert:
-                    self.tokenizer.save_pretrained(target)
-            return history
-
         name = f"{expert} expert" if expert else settings.objective
         plan = Plan(name, examples["train"], examples["dev"], settings, settings.peak_rate, share)
-        return self._once(name, train)
+        learner = Learner(start, target, "reader.model.", is_extra=bool(expert))
+        return self.learn(plan, [learner], lambda model: Objective(model, settings))
+
+    def learn(self, plan: Plan, learners: Sequence[Learner], objective: Callable[..., Any]) -> History:
+        """Train the module that `objective` makes of the learners' models, and save each of them."""
+
+        def train(work: Path) -> History:
+            dtype = frozen_dtype(self.accelerator)
+            weights = [Weights(each.start, plan.settings, dtype, fresh=each.is_extra) for each in learners]
+            trainer = Trainer(objective(*(each.model for each in weights)), plan, self.accelerator, work)
+            history, state = trainer.fit(), trainer.checkpoints.whole_weights()
+            if self.accelerator.is_main_process:
+                for learner, trained in zip(learners, weights, strict=True):
+                    trained.save(_within(state, learner.prefix), learner.target)
+                    if not learner.is_extra:
+                        self.tokenizer.save_pretrained(learner.target)
+            return history
+
+        return self._once(plan.name, train)
 
     def experts(self, base: str, examples: Splits, settings: Settings) -> History:
         """DExperts: for each attribute, an adapter that has seen only its rows."""
@@ -111,4 +130,4 @@ def _names(groups: Sequence[Sequence[Example]]) -> list[str]:
 
 
 def _within(state: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    return {name.removeprefix(prefix): tensor for name, tensor in state.items()}
+    return {name.removeprefix(prefix): tensor for name, tensor in state.items() if name.startswith(prefix)}

@@ -15,6 +15,7 @@ from outwright.writing.brief import make_brief
 from outwright.writing.conversations import METHODS, Conversation, lay_out
 from outwright.writing.draft import Draft, Manuscript, PartWatcher
 from outwright.writing.journal import Journal
+from outwright.writing.trained import check_method, trained_framer, write_trained
 
 __all__ = ["Draft", "write"]
 
@@ -42,8 +43,9 @@ def write(
         outline: The outline as typed, a file's `Path`, a list of points, or an `Outline`.
         opening: The text's first sentence.
         kind: "story", "news" or "article". By default, story or article, as the points suggest.
-        words: The length, headings included. By default about 120 for each point.
+        words: The length, headings included. By default about 120 for each point, or a trained writer's own.
         method: "guided" drafts and checks each point's part; the others are the paper's.
+            A model from `train_writer` writes by the method that it was trained with.
         model: A hub id, a folder, a server's model name, or a loaded model.
         base_url: An OpenAI-compatible server. Without it, or OUTWRIGHT_BASE_URL, the text stays here.
         seed: The same seed gives the same text; another gives another. None spares reloading the engine.
@@ -66,21 +68,30 @@ def write(
             f"{generator.name} doesn't speak {language_name(task.language)}. "
             f"Use --model {MULTILINGUAL_MODEL}, or a server with --base-url."
         )
-    if kind is None:
+    if framer := trained_framer(generator):
+        check_method(framer, generator.name, method, bool(keep))
+        if kind is not None:
+            log.warning(
+                "%s writes the kind of text that it was trained on, whatever --kind says.", generator.name
+            )
+    elif kind is None:
         log.info(
             "Writing this as %s in %s; --kind changes the kind.", task.a_noun, language_name(task.language)
         )
     if seed is not None:
         generator.reseed(seed)
-    journal = Journal(generator, (brief, method, seed, server_url(base_url)))
+    journal = Journal(generator, (brief, words, method, seed, server_url(base_url)))
     manuscript = Manuscript(brief, on_text, on_part)
     with progress_bar("Writing", task.words, "words") as bar:
-        if method == "guided":
+        if method == "guided" and not framer:
             from outwright.writing.guided import GuidedWriter
 
             met = GuidedWriter(brief, journal, manuscript, bar).write()
         else:
-            lay_out(METHODS[method](Conversation(brief, journal, bar)), brief, manuscript)
+            if framer:
+                write_trained(brief, framer, journal, manuscript, bar, to_length=words is not None)
+            else:
+                lay_out(METHODS[method](Conversation(brief, journal, bar)), brief, manuscript)
             judgements = judge_parts(list(zip(task.points, manuscript.parts(), strict=True)), task.language)
             rows = zip(brief.points, manuscript.parts(), judgements, strict=True)
             met = [
@@ -92,6 +103,7 @@ def write(
     draft = manuscript.finish(met, journal.usage)
     for point in draft.unmet:
         log.warning("This point may not be told: %s", point)
-    if not keep and abs(draft.words - task.words) > 0.1 * task.words:
+    has_length = not keep and (words is not None or not framer)
+    if has_length and abs(draft.words - task.words) > 0.1 * task.words:
         log.warning("The text has %d words, where %d were asked for.", draft.words, task.words)
     return draft

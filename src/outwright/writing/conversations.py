@@ -112,7 +112,7 @@ def word_counter(bar: Any) -> Callable[[str], None]:
 
 
 def lay_out(answer: str, brief: Brief, manuscript: Manuscript) -> None:
-    """Clean a whole text, and give each point the stretch of it that matches best."""
+    """Clean a whole text, and share it among the points."""
     task = brief.task
     said = Said(task.language)
     said.add([task.opening or ""])
@@ -121,6 +121,12 @@ def lay_out(answer: str, brief: Brief, manuscript: Manuscript) -> None:
     lines = said.fresh(prose_lines(answer, task.language))
     if task.opening:
         lines = [Line(task.opening, True), *(Line(line.text, False) for line in lines[:1]), *lines[1:]]
+    share_out(lines, brief, manuscript)
+
+
+def share_out(lines: list[Line], brief: Brief, manuscript: Manuscript) -> None:
+    """Give each point the stretch of `lines` that matches it best."""
+    task = brief.task
     starts = list(range(len(task.points)))
     if len(lines) >= len(task.points):
         embedder = load_embedder(task.language)

@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from outwright.models.protocol import Request
-from outwright.text.sentences import split_sentences
 from outwright.writing.brief import Brief
 from outwright.writing.conversations import word_counter
 from outwright.writing.draft import Manuscript, sentence_gap
 from outwright.writing.journal import Journal
 from outwright.writing.plan import PartInProgress, Plan
-from outwright.writing.prose import Line, Said, ending_whole, is_stub, joined, prose_lines, without_stubs
+from outwright.writing.prose import Said, all_lines, ending_whole, is_stub, joined, prose_lines, without_stubs
 from outwright.writing.review import Candidate, Reviewer
 from outwright.writing.scenes import Scenes
 
@@ -53,9 +52,8 @@ class GuidedWriter:
         """Parts that are already written are read as earlier text, and never changed."""
         for part in self._plan.parts:
             if part.point.kept is not None:
-                paragraphs = part.point.kept.removeprefix(self._task.opening or "").splitlines()
-                sentences = (split_sentences(paragraph, self._task.language) for paragraph in paragraphs)
-                lines = [Line(text, not index) for some in sentences for index, text in enumerate(some)]
+                text = part.point.kept.removeprefix(self._task.opening or "")
+                lines = all_lines(f"\n{text}", self._task.language)
                 self._said.add(line.text for line in lines)
                 self._plan.keep(part, lines)
                 self._show()

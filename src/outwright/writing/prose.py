@@ -62,6 +62,15 @@ def prose_lines(answer: str, language: str, runs_on: bool = False) -> list[Line]
     return ending_whole(lines)
 
 
+def all_lines(text: str, language: str) -> list[Line]:
+    """Every sentence of `text`, which carries on a paragraph unless it starts with a line break."""
+    return [
+        Line(sentence, number > 0 and not place)
+        for number, paragraph in enumerate(text.splitlines())
+        for place, sentence in enumerate(split_sentences(paragraph, language))
+    ]
+
+
 def ending_whole(lines: list[Line]) -> list[Line]:
     """`lines` without a last one that only leads on to something."""
     return ending_whole(lines[:-1]) if lines and lines[-1].text.endswith((":", "：")) else lines

@@ -23,6 +23,9 @@ class _LoadedConverter(TransformersConverter):
 
 def export(model: Any, source: Path, target: Path, precision: str) -> None:
     """Write `model` to `target` in the engine's format. The converter empties `model` as it goes."""
+    if model.config.model_type == "bart":
+        # The converter reads this, though transformers no longer defines it.
+        model.config.normalize_before = False
     try:
         _LoadedConverter(source, model).convert(str(target), quantization=precision, force=True)
     except (ValueError, NotImplementedError, AttributeError, KeyError) as error:

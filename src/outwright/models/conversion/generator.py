@@ -1,5 +1,6 @@
 """Converting a language model, and checking that the result still predicts as the original does."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,25 +12,29 @@ from outwright.models.conversion.export import UnsupportedError, export
 from outwright.models.conversion.samples import CALIBRATION, CHECK
 from outwright.models.conversion.smoothing import smooth
 from outwright.models.hub import base_folder
-from outwright.models.pretrained import describe, load_causal_model, load_tokenizer
+from outwright.models.pretrained import describe, load_model, load_tokenizer
 
 LOSS_TOLERANCE = 0.1
+_Trial = tuple[float, Callable[[str], Sequence[float]]]
+"""A model's loss on a sample, and what gives a conversion's log-probabilities for the same one."""
 
 
 @torch.no_grad()
 def convert_generator(source: Path, target: Path) -> dict[str, Any]:
-    model, tokenizer = load_causal_model(source, torch.float32), load_tokenizer(source)
+    model, tokenizer = load_model(source, torch.float32), load_tokenizer(source)
     description = describe(source, model, tokenizer)
-    chat = ChatFormat(tokenizer.backend_tokenizer, description)
-    check = chat.encode(CHECK)[: description["context"]]
-    float_loss = float(model(torch.tensor([check]), labels=torch.tensor([check])).loss)
-    smooth(model, chat.encode(CALIBRATION)[: description["context"]])
+    chat, context = ChatFormat(tokenizer.backend_tokenizer, description), description["context"]
+    if description["encoder_decoder"]:
+        float_loss, score = _seq2seq_trial(model, tokenizer, context)
+    else:
+        float_loss, score = _causal_trial(model, chat, context)
+        smooth(model, chat.encode(CALIBRATION)[:context])
     for precision in ("int8", "float32"):
         if precision == "float32":
-            model = load_causal_model(source, torch.float32)
+            model = load_model(source, torch.float32)
         export(model, base_folder(source), target, precision)
         del model
-        scores = ctranslate2.Generator(str(target)).score_batch([chat.tokens(check)])[0].log_probs
+        scores = score(str(target))
         loss = -sum(scores) / len(scores)
         if abs(loss - float_loss) <= LOSS_TOLERANCE:
             tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"))
@@ -41,3 +46,22 @@ def convert_generator(source: Path, target: Path) -> dict[str, Any]:
                 "note": note,
             }
     raise UnsupportedError(f"its loss on the engine is {loss:.2f}, against {float_loss:.2f} in transformers")
+
+
+def _causal_trial(model: Any, chat: ChatFormat, context: int | None) -> _Trial:
+    check = chat.encode(CHECK)[:context]
+    return (
+        float(model(torch.tensor([check]), labels=torch.tensor([check])).loss),
+        lambda folder: ctranslate2.Generator(folder).score_batch([chat.tokens(check)])[0].log_probs,
+    )
+
+
+def _seq2seq_trial(model: Any, tokenizer: Any, context: int | None) -> _Trial:
+    asked, answer = (tokenizer(message.content)["input_ids"] for message in CHECK[-2:])
+    # The engine adds the answer's end token itself.
+    asked, answer = asked[:context], answer[:-1][: context and context - 1]
+    pair = [[tokenizer.convert_ids_to_tokens(ids)] for ids in (asked, answer)]
+    return (
+        float(model(torch.tensor([asked]), labels=torch.tensor([[*answer, tokenizer.eos_token_id]])).loss),
+        lambda folder: ctranslate2.Translator(folder).score_batch(*pair)[0].log_probs,
+    )

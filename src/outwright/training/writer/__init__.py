@@ -1,0 +1,1 @@
+"""Training writers, with outline control and dual learning (Li et al., EACL 2024)."""
