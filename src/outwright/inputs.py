@@ -6,12 +6,13 @@ from typing import Any, TypeAlias
 
 from outwright.document import Document
 from outwright.errors import InputError
+from outwright.outlines.markdown import one_line
 from outwright.outlines.tree import Node, Outline
 
 DocumentInput: TypeAlias = str | bytes | os.PathLike[str] | Document
-OutlineInput: TypeAlias = str | os.PathLike[str] | Sequence[str] | Outline
+OutlineInput: TypeAlias = str | bytes | os.PathLike[str] | Sequence[str] | Outline
 
-_FILE_ENDINGS = (".txt", ".md", ".html", ".htm", ".pdf", ".docx", ".epub", ".srt", ".vtt", ".json", ".opml")
+_FILE_ENDINGS = tuple(".txt .md .html .htm .mhtml .pdf .docx .epub .srt .vtt .sbv .json .opml".split())
 
 
 def as_document(source: DocumentInput) -> Document:
@@ -34,11 +35,13 @@ def as_outline(source: OutlineInput) -> Outline:
         return source
     if isinstance(source, str):
         return parse_outline(_content(source))
-    if isinstance(source, os.PathLike):
+    if isinstance(source, bytes | os.PathLike):
         return read_outline(source)
-    if isinstance(source, Sequence) and source and all(isinstance(p, str) and p.strip() for p in source):
-        return Outline(tuple(Node(" ".join(point.split())) for point in source))
-    raise InputError("An outline must be text, a Path, an Outline, or a list of points with none empty.")
+    if isinstance(source, Sequence) and source and all(isinstance(p, str) and one_line(p) for p in source):
+        return Outline(tuple(Node(one_line(point)) for point in source))
+    raise InputError(
+        "An outline must be text, bytes, a Path, an Outline, or a list of points with none empty."
+    )
 
 
 def one_of(name: str, value: Any, choices: Sequence[str]) -> None:

@@ -2,11 +2,9 @@ import io
 
 import docx
 import pytest
-from reading.samples import PROSE, headings, plains, zipped
+from reading.samples import PROSE, W, headings, paragraph_openers, plains, word_parts, zipped
 
 from outwright.reading import read_document
-
-W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 
 
 def read(word):
@@ -66,3 +64,23 @@ def test_translated_styles_outline_levels_changes_and_controls():
     document = read_document(zipped({"word/document.xml": main, "word/styles.xml": styles}))
     assert headings(document) == [(1, "Boden"), (2, "Ton"), (1, "Wasser")]
     assert plains(document) == ["Er ist neu.", "Im Feld.", "Ein Link."]
+
+
+def test_a_note_follows_what_cites_it_and_opens_no_paragraph():
+    document = read_document(zipped(word_parts()))
+    assert document.text.split("\n\n") == [
+        *("Soil", "[1] Topsoil only.", "Clay is wet.", "[2] In May. Not in June.", "pH | 7", "[3] Tested."),
+        *("Water", "It rains.", "[1] Most days.", "In a box."),
+    ]
+    assert plains(document)[2:4] == ["In May.", "Not in June."]
+    assert paragraph_openers(document) == ["Clay is wet.", "pH | 7", "It rains.", "In a box."]
+
+
+def test_bold_captions_and_a_subtitle_are_not_headings():
+    word = docx.Document()
+    word.add_heading("The Garden", 0)
+    word.add_paragraph("A year of work", "Subtitle")
+    for name in ("Soil", "Table 1 Yields", "Water"):
+        word.add_paragraph().add_run(name, "Strong")
+        word.add_paragraph(PROSE)
+    assert headings(read(word)) == [(1, "Soil"), (1, "Water")]

@@ -1,5 +1,5 @@
 import pytest
-from reading.samples import PROSE, headings, plains, zipped
+from reading.samples import PROSE, epub_parts, headings, plains, zipped
 
 from outwright.errors import InputError
 from outwright.reading import read_document
@@ -43,43 +43,40 @@ def test_an_old_page_laid_out_with_a_table_and_line_breaks():
     assert (document.title, document.text) == (None, "Böden\n\nEins\n\nZwei\n\nWasser\n\nDrei")
 
 
-NAV = """<nav epub:type="toc"><ol><li><a href="b%20b.xhtml">Soil</a>
-<ol><li><a href="b%20b.xhtml#c">Clay</a></li></ol></li><li><a href="a.xhtml">Water</a></li></ol></nav>"""
-NCX = """<ncx><navMap><navPoint><navLabel><text>Soil</text></navLabel><content src="b%20b.xhtml"/>
-<navPoint><navLabel><text>Clay</text></navLabel><content src="b%20b.xhtml#c"/></navPoint></navPoint>
-<navPoint><navLabel><text>Water</text></navLabel><content src="a.xhtml"/></navPoint></navMap></ncx>"""
-
-
-def epub(version=3, locked="font.otf"):
-    contents = (
-        '<item id="n" href="nav.xhtml" properties="nav"/>' if version == 3 else '<item href="toc.ncx"/>'
-    )
-    page = '<?xml version="1.0" encoding="utf-8"?><html><head><title/></head><body>{}</body></html>'.format
-    return zipped(
-        {
-            "META-INF/container.xml": '<container><rootfile full-path="book/content.opf"/></container>',
-            "META-INF/encryption.xml": f'<encryption><CipherReference URI="book/{locked}"/></encryption>',
-            "book/content.opf": f"""<package><metadata><title>The Garden</title></metadata>
-                <manifest>{contents}
-                <item id="a" href="a.xhtml"/><item id="b" href="b%20b.xhtml"/></manifest>
-                <spine><itemref idref="n"/><itemref idref="b"/><itemref idref="a"/></spine></package>""",
-            "book/nav.xhtml": page(NAV),
-            "book/toc.ncx": NCX,
-            "book/b b.xhtml": page(
-                '<h1>Soil</h1><p>One.</p><a id="c"/><p>CLAY</p><p>Two.</p><h1>Wet</h1><p>Three.</p>'
-            ),
-            "book/a.xhtml": page("<p>Four.</p>"),
-        }
-    )
-
-
 @pytest.mark.parametrize("version", [2, 3])
 def test_epub_follows_its_spine_and_contents(version):
-    document = read_document(epub(version))
+    document = read_document(zipped(epub_parts(version)))
     assert (document.title, plains(document)) == ("The Garden", ["One.", "Two.", "Three.", "Four."])
     assert headings(document) == [(1, "Soil"), (2, "Clay"), (3, "Wet"), (1, "Water")]
 
 
 def test_drm_is_named():
     with pytest.raises(InputError, match="DRM"):
-        read_document(epub(locked="a.xhtml"))
+        read_document(zipped(epub_parts(locked="a.xhtml")))
+
+
+def test_a_news_page_loses_its_rubric_and_its_teasers():
+    page = f"""<html><title>Clay comes back | News</title><article><h4>Gardening</h4><h1>Clay comes back</h1>
+    <h2 class="sr-only">Share</h2><p>{PROSE}</p><h2>Sand</h2><p>{PROSE}</p>
+    <h2>More on this story</h2><h3>Junk</h3><p>Junk, I say.</p></article>"""
+    document = read_document(page.encode())
+    assert (document.title, headings(document)) == ("Clay comes back", [(1, "Sand")])
+    assert "Junk" not in document.text
+
+
+def test_a_page_saved_as_a_single_file():
+    saved = (
+        'From: <Saved by a browser>\r\nContent-Type: multipart/related;\r\n\tboundary="b"\r\n\r\n--b\r\n'
+        "Content-Type: text/html\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n"
+        "<html><p>The caf=C3=A9 is op=\r\nen.</p>\r\n--b\r\nContent-Type: text/css\r\n\r\np {}\r\n--b--\r\n"
+    )
+    assert read_document(saved.encode()).text == "The café is open."
+
+
+def test_an_index_stands_alone_and_its_letters_are_not_headings():
+    parts = epub_parts()
+    parts["book/content.opf"] = parts["book/content.opf"].replace(
+        "</spine>", '<item id="i" href="i.xhtml"/><itemref idref="i"/></spine>'
+    )
+    parts["book/i.xhtml"] = "<h1>Index</h1><h2>C</h2><p>clay</p><h2>S</h2><p>sand</p>"
+    assert headings(read_document(zipped(parts)))[-2:] == [(1, "Water"), (1, "Index")]

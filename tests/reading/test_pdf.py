@@ -47,7 +47,7 @@ def test_headings_from_size_and_weight_but_not_from_the_contents():
         line("z = 3", 428, 10, "Courier"),
     ]
     document = read_document(pdf([contents, body], title="Microsoft Word - draft3.doc"))
-    assert document.title == "The Garden"
+    assert (document.title, plains(document)[0]) == ("The Garden", "One.")
     assert headings(document) == [(1, "Soil, and what a gardener can do about it"), (2, "Clay"), (1, "Water")]
     assert (document.sentences[-1].kind, document.sentences[-1].plain) == ("code", "x = 1. Y = 2. z = 3")
 
@@ -94,3 +94,44 @@ def test_scanned_and_encrypted_files_say_so(caplog):
     assert "Passed over 1 of the pages" in caplog.text
     with pytest.raises(InputError, match="encrypted"):
         read_document(pdf([paragraph("One.", 700)], password="secret"))
+
+
+def test_a_footnote_follows_its_paragraph_and_splits_no_sentence():
+    first = [
+        line("Clay holds water long after the rain has stopped in the spring", 700),
+        line("1", 704, 7, x=341),
+        line("and it warms slowly.", 688),
+        line("Gardeners who dig it wet are left with lumps that last for the", 650),
+        line("1 As measured in May, over three", 110, 8),
+        line("years.", 100, 8),
+    ]
+    document = read_document(pdf([first, [line("whole summer.", 700)]]))
+    assert document.text.split("\n\n") == [
+        "Clay holds water long after the rain has stopped in the spring and it warms slowly.",
+        "[1] As measured in May, over three years.",
+        "Gardeners who dig it wet are left with lumps that last for the whole summer.",
+    ]
+    assert document.text[document.source.page_starts[1] :] == "whole summer."
+
+
+def columns(rows, y):
+    return [line(cell, y - 12 * i, x=72 + 90 * j) for i, row in enumerate(rows) for j, cell in enumerate(row)]
+
+
+def test_a_table_is_one_piece_but_a_list_is_not():
+    rows = [("Soil", "Use"), ("Clay", "Roses. And most"), ("", "fruit trees."), ("Sand", "Carrots.")]
+    items = [("1.", "Dig it."), ("2.", "Sow it."), ("3.", "Water it.")]
+    page = [*paragraph("One.", 700), *columns(rows, 640), *paragraph("Two.", 570), *columns(items, 500)]
+    document = read_document(pdf([page]))
+    assert [document.text[s.start : s.end] for s in document.sentences if s.kind == "table"] == [
+        "Soil | Use\nClay | Roses. And most fruit trees.\nSand | Carrots."
+    ]
+    assert sum(sentence.kind == "item" for sentence in document.sentences) == 3
+
+
+def test_a_heading_in_capitals_is_worded_as_its_bookmark():
+    pages = [
+        [line(name.upper(), 700, 16), line(f"{name} is next.", 660)] for name in ("Soil in Kent", "Water")
+    ]
+    document = read_document(pdf(pages, [("Soil in Kent", 1, 0, 720), ("Water", 1, 1, 720)]))
+    assert headings(document) == [(1, "Soil in Kent"), (1, "Water")]

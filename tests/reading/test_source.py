@@ -1,15 +1,17 @@
 import io
 import subprocess
 import sys
+import tracemalloc
 
 import pytest
-from reading.samples import PROSE, headings, line, pdf, plains, zipped
+from reading.samples import PROSE, epub_parts, headings, line, pdf, plains, word_parts, zipped
 
 from outwright.errors import InputError
 from outwright.reading import limits, parse_text, read_document
 from outwright.reading.source import decode
 
 WESTERN = ["Café au lait.", "It costs £5.", "The “kettle” is on — it’s hot.", "# Böden\n\nTon hält Wasser.\n"]
+WESTERN += ["It’s", "São João não"]
 CHINESE = ["雨停了。", "第三章 土壤", "# 土壤\n\n“雨停了。”她合上伞。\n"]
 
 
@@ -35,9 +37,16 @@ def test_every_way_of_saving_gives_the_same_text(text, newline):
         (zipped({"xl/workbook.xml": ""}), "neither DOCX nor EPUB"),
         (zipped({"word/document.xml": "<a>"}), "damaged"),
         (b"> " * 500 + b"deep\n# Heading", "nested"),
+        (b"# Heading\n" + b"- " * 5000 + b"deep", "nested"),
         (b"<html>" + b"<div>" * 5000 + b"deep", "nested"),
+        (zipped({"word/document.xml": "<a>" * 300}), "nested"),
+        ("Дождь кончился, и мы пошли домой.".encode("cp1251"), "encoding can't be told"),
+        (f"{PROSE} It’s wet. ".encode() + "Un café.".encode("cp1252"), "mixes UTF-8"),
+        ("雨停了。她合上伞。".encode()[:-1], "cut short"),
+        (b"WEBVTT\n\n:00:01.000 --> 00:02.000\nRain.", "time that can't be read"),
+        (b"Content-Type: multipart/related\n\n", "no page in it"),
     ],
-    ids=range(13),
+    ids=range(20),
 )
 def test_bad_input_names_the_file_or_cause(data, cause):
     with pytest.raises(InputError, match=cause):
@@ -51,13 +60,53 @@ def test_missing_file_and_folder(tmp_path):
         read_document(tmp_path)
 
 
-def test_size_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 1000)
-    (tmp_path / "long.txt").write_text("word " * 300)
-    (tmp_path / "packed.docx").write_bytes(zipped({"word/document.xml": " " * 5000}))
-    for name in ("long.txt", "packed.docx"):
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [("windows-1251", "Дождь"), ("iso-8859-2", "Łódź"), ("iso-8859-15", "5 €"), ("shift_jis", "雨です")],
+)
+def test_a_page_is_read_in_the_charset_that_it_declares(encoding, text):
+    page = f'<html><meta charset="{encoding}"><p>{text}'
+    assert read_document(page.encode(encoding)).text == text
+    assert read_document(page.encode("utf-8-sig")).text == text
+
+
+def test_a_page_that_declares_latin_1_keeps_its_quotation_marks():
+    assert read_document('<html><meta charset="iso-8859-1"><p>“Café”'.encode("cp1252")).text == "“Café”"
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "data"),
+    [
+        ("MAX_BYTES", 1000, b"word " * 300),
+        ("MAX_BYTES", 1000, zipped({"word/document.xml": " " * 5000})),
+        ("MAX_MARKUP_BYTES", 100, b"<html>" + b"<br>" * 30),
+        ("MAX_MARKUP_BYTES", 100, zipped(word_parts())),
+        ("MAX_MARKUP_BYTES", 480, zipped(epub_parts())),
+        ("MAX_CHARACTERS", 20, PROSE.encode()),
+        ("MAX_CHARACTERS", 20, zipped(word_parts())),
+        ("MAX_CHARACTERS", 20, pdf([[line(PROSE, 700)]])),
+        ("MAX_PAGES", 2, pdf([[line("Rain.", 700)]] * 3)),
+    ],
+    ids=range(9),
+)
+def test_limits(limit, most, data, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, limit, most)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+    (tmp_path / "file").write_bytes(data)
+    for source in (tmp_path / "file", "-", data):
         with pytest.raises(InputError, match="over the limit"):
-            read_document(tmp_path / name)
+            read_document(source)
+
+
+def test_a_part_that_understates_its_size_is_not_unpacked():
+    data = zipped({"word/document.xml": " " * 20_000_000})
+    lying = data.replace((20_000_000).to_bytes(4, "little"), (100).to_bytes(4, "little"))
+    tracemalloc.start()
+    with pytest.raises(InputError, match="damaged"):
+        read_document(lying)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10_000_000
 
 
 @pytest.mark.parametrize(

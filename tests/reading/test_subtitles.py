@@ -44,3 +44,8 @@ second cue\n01:00:00.000 --> 01:00:02.000\nThe end.\n"""
 def test_no_cues():
     with pytest.raises(InputError, match="no subtitles"):
         read_document(b"WEBVTT\n")
+
+
+def test_youtubes_own_format():
+    document = read_document(b"0:00:00.400,0:00:02.860\nIt rains.\n\n0:01:02.500,0:01:05.000\nWe go.\n")
+    assert (plains(document), document.source.cues) == (["It rains.", "We go."], ((0, 0.4), (11, 62.5)))

@@ -182,3 +182,23 @@ def test_nested_and_unmatched_emphasis():
 
 def test_terminal_colours_are_not_words():
     assert plains(parse_text("\x1b[32mIt rains.\x1b[0m")) == ["It rains."]
+
+
+def test_a_no_break_space_after_a_marker():
+    document = parse_text(sections("#\xa0Garden", "##\xa0Clay", "##\xa0Sand"))
+    assert (document.title, headings(document)) == ("Garden", [(1, "Clay"), (1, "Sand")])
+
+
+def test_an_underlined_line_in_an_example_is_not_a_heading():
+    example = "    Read me\n    -------\n    <your notes>"
+    assert headings(parse_text(sections("1. Soil", example, "2. Water"))) == [(1, "1. Soil"), (1, "2. Water")]
+
+
+def test_a_typed_list_of_contents_gives_no_sentences():
+    names = ["Clay", "Sand", "Silt", "Chalk", "Peat"]
+    listed = "".join(f"{n}. [{name}](#{name})\n" for n, name in enumerate(names, 1))
+    document = parse_text(
+        f"It opens here.\n\n## Contents\n\n{listed}\n" + sections(*(f"## {n}" for n in names))
+    )
+    assert headings(document) == [(1, name) for name in names]
+    assert plains(document)[:2] == ["It opens here.", PROSE.split(". ")[0] + "."]

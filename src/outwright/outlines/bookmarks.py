@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from outwright.errors import InputError
-from outwright.files import StrPath, check_output, replacing
+from outwright.files import StrPath, check_output, write_file
 from outwright.outlines.markdown import one_line
 from outwright.outlines.passages import page_range
 from outwright.outlines.tree import Outline
@@ -20,9 +20,7 @@ def write_bookmarks(outline: Outline, pdf: StrPath | bytes, output: StrPath) -> 
         data = pdf if isinstance(pdf, bytes) else Path(pdf).read_bytes()
     except OSError as error:
         raise InputError(f"Can't read {pdf!s}: {error.strerror}.") from error
-    marked = _with_bookmarks(outline, data)
-    with replacing(output) as scratch:
-        scratch.write_bytes(marked)
+    write_file(output, _with_bookmarks(outline, data))
 
 
 def _with_bookmarks(outline: Outline, data: bytes) -> bytes:

@@ -7,6 +7,7 @@ from outwright.document import Source
 from outwright.errors import InputError
 from outwright.outlines.limits import check_count, check_depth
 from outwright.outlines.tree import Detail, Node, Outline, Style
+from outwright.text.characters import without_surrogates
 
 VERSION = 1
 _KINDS = {str: "a string", int: "a whole number", bool: "true or false", list: "a list", dict: "an object"}
@@ -73,7 +74,7 @@ def _field(value: dict[str, Any], name: str, kind: type, where: str) -> Any:
     found = value.get(name)
     if found is not None and type(found) is not kind:
         raise _invalid(where + name, f"must be {_KINDS[kind]}")
-    if isinstance(found, str) and found.encode(errors="replace").decode() != found:
+    if isinstance(found, str) and without_surrogates(found) != found:
         raise _invalid(where + name, "holds half of a surrogate pair")
     return found
 

@@ -14,3 +14,8 @@ def check_depth(depth: int) -> None:
 def check_count(count: int) -> None:
     if count > MAX_ITEMS:
         raise InputError(f"The outline has more than {MAX_ITEMS:,} items. Split it into parts.")
+
+
+def check_lines(count: int) -> None:
+    """Refuse early. A point takes a line of its own, and a wrapped item several."""
+    check_count(count // 4)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from outwright.outlines.limits import check_count
+from outwright.outlines.limits import check_lines
 from outwright.outlines.markdown import one_line
 from outwright.outlines.markers import Number, Numbering, bullet
 
@@ -76,8 +76,7 @@ def _split_lines(text: str) -> list[Item]:
         item.text = one_line(item.text)
         previous = "lone line" if previous == "blank" and item.kind == "plain" else "line"
         items.append(item)
-        # A point takes a line of its own, and wrapped items take several.
-        check_count(len(items) // 4)
+        check_lines(len(items))
     return items
 
 

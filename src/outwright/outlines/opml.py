@@ -5,7 +5,7 @@ from typing import Any
 from lxml import etree
 
 from outwright.errors import InputError
-from outwright.outlines.limits import check_depth
+from outwright.outlines.limits import MAX_DEPTH, check_count, check_depth
 from outwright.outlines.markdown import one_line
 from outwright.outlines.tree import Node, Outline
 
@@ -29,11 +29,14 @@ def to_opml(outline: Outline) -> str:
 
 
 def from_opml(text: str) -> Outline:
+    check_count(text.count("<outline"))
     # The text is decoded already, so the encoding that it declares no longer applies.
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, no_network=True)
     try:
         root = etree.fromstring(text.encode(errors="replace"), parser)
     except etree.XMLSyntaxError as error:
+        if "Excessive depth" in error.msg:
+            check_depth(MAX_DEPTH + 1)
         raise InputError(f"The outline's OPML is not well-formed: {error.msg}.") from error
     body = root.find("{*}body")
     if etree.QName(root).localname != "opml" or body is None:

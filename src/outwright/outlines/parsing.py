@@ -4,7 +4,7 @@ import json
 import re
 
 from outwright.errors import InputError
-from outwright.outlines.answers import unwrap, without_chatter
+from outwright.outlines.answers import without_chatter, without_wrapping
 from outwright.outlines.json_format import from_dict
 from outwright.outlines.limits import MAX_DEPTH, check_count, check_depth
 from outwright.outlines.lines import read_items
@@ -28,7 +28,7 @@ def parse_outline(text: str, from_model: bool = False) -> Outline:
     """
     text = normalised(text)
     if from_model:
-        text = unwrap(text)
+        text = without_wrapping(text)
     data = _WRAPPING.sub("", text, count=1).strip().rstrip("`~")
     if _JSON.match(data):
         outline = _parse_json(data, from_model)

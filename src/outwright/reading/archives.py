@@ -58,6 +58,10 @@ class Archive:
         try:
             return etree.fromstring(self.read(path).lstrip(), parser)
         except etree.XMLSyntaxError as error:
+            if "Excessive depth" in error.msg:
+                raise InputError(
+                    f"{self.name} has XML nested over 256 deep. Save it as text or PDF."
+                ) from error
             raise self._damaged(f"{path}: {error.msg}") from error
 
     def _damaged(self, cause: object) -> InputError:

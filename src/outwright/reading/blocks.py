@@ -9,6 +9,7 @@ from typing import Literal
 import regex
 
 from outwright.document import Document, Heading, Sentence, SentenceKind
+from outwright.reading.contents import contents_lists
 from outwright.reading.headings import settle_headings
 from outwright.reading.limits import check_characters
 from outwright.text.language import detect_language
@@ -76,7 +77,7 @@ def build(
 ) -> Document:
     """The document for blocks that lie in `text`. `unprinted` are headings that take no room in it."""
     check_characters(len(text))
-    blocks = [block for block in blocks if block.plain]
+    blocks = _with_contents_marked([block for block in blocks if block.plain])
     if all(block.kind in ("heading", "title", "contents") for block in blocks):
         blocks = [replace(block, kind="prose") for block in blocks]
     language = detect_language(" ".join(block.text for block in blocks if block.kind != "code"))
@@ -89,6 +90,13 @@ def build(
         body_start=sentences[0].start if sentences else 0,
     )
     return Document(text, tuple(sentences), tuple(headings), title, language)
+
+
+def _with_contents_marked(blocks: list[Block]) -> list[Block]:
+    headings = {i for i, block in enumerate(blocks) if block.kind == "heading"}
+    for run in contents_lists([block.plain for block in blocks], headings) if headings else ():
+        blocks[run.start : run.stop] = [replace(blocks[i], kind="contents") for i in run]
+    return blocks
 
 
 def _plain(text: str) -> str:

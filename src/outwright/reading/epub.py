@@ -64,7 +64,7 @@ def _page(archive: Archive, path: str) -> Element:
 def _chapter(archive: Archive, path: str) -> list[Found]:
     root = _page(archive, path)
     drop_unseen(root)
-    for element in root.xpath("//nav | //body//div[@class]"):
+    for element in root.xpath("//nav | /html/*//div[@class]"):
         if element.tag == "nav" or "toc" in marks(element).split() or "toctree-wrapper" in marks(element):
             empty(element)
     found = find_blocks(root)

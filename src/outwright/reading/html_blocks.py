@@ -69,7 +69,7 @@ def marks(element: HtmlElement) -> str:
 def drop_unseen(root: HtmlElement) -> None:
     """Remove scripts, hidden elements, permalinks and footnote marks."""
     etree.strip_elements(root, *_NEVER_SHOWN, with_tail=False)
-    for element in root.xpath("//body//*[@*]"):
+    for element in root.xpath("/html/*//*[@*]"):
         hidden = element.get("hidden") not in (None, "until-found") or _HIDING_STYLE.search(
             element.get("style", "")
         )
@@ -140,7 +140,7 @@ def _as_one_block(element: HtmlElement) -> Block | None:
         labels_a_box = len(text) < 12 and parent.tag == "div" and _ADMONITION.search(marks(parent))
         is_byline = regex.search(r"\b(?:author|byline|subtitle|corpauthor|editor)\b", marks(element))
         kind: BlockKind = "prose" if labels_a_box or is_byline or len(text) > 300 else "heading"
-        return Block(kind, text, level=int(level) if level.isdecimal() else 2)
+        return Block(kind, text, level=int(level) if level.isdecimal() and len(level) < 3 else 2)
     if element.tag == "pre":
         return Block("code", clean("".join(_strings(element))).replace(_BREAK, "\n").strip("\n"))
     if element.tag == "table" and _holds_data(element):

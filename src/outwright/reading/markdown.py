@@ -30,6 +30,8 @@ _FENCES = regex.compile(r"^[ \t>]*(?P<hide>(?:```|~~~).*)", regex.MULTILINE)
 _TABLE_RULES = regex.compile(r"(?P<hide>^[ \t|:+=-]+$|^[ \t]*\||\|[ \t]*$)", regex.MULTILINE)
 _HTML_HEADING = regex.compile(r"\s*<h([1-6])\b(?:(?!</h).)*</h\1>\s*", regex.DOTALL | regex.IGNORECASE)
 _UNSEEN_HTML = regex.compile(r"\s*<(?:script|style)\b|\s*<!--.*-->\s*\Z", regex.DOTALL | regex.IGNORECASE)
+# The parser would read such a line again at every level before giving up.
+_ENDLESS_MARKERS = regex.compile(r"^(?:[ \t]*+(?:>|[-*+][ \t]|\d+[.)][ \t])){1000}", regex.MULTILINE)
 _LINK_DEFINITION = regex.compile(r"\s*\[[^\]^]+\]:\s*\S+(?:\s+[\"'(].*)?\s*")
 
 
@@ -54,8 +56,9 @@ def _markdown_blocks(lines: Lines, first: int) -> Iterator[Block]:
     parser = MarkdownIt("commonmark", {"maxNesting": deepest + 2})
     # Without the reference rule, footnotes stay text instead of vanishing as link definitions.
     parser.enable("table").disable(["inline", "text_join", "reference"])
-    tokens = parser.parse("\n" * first + lines.text[lines.starts[first] :])
-    if any(token.level > deepest for token in tokens):
+    source = "\n" * first + lines.text[lines.starts[first] :]
+    tokens = None if _ENDLESS_MARKERS.search(source) else parser.parse(source)
+    if tokens is None or any(token.level > deepest for token in tokens):
         raise InputError(f"Lists or quotations are nested over {MAX_LIST_DEPTH} deep. Flatten them.")
     layout = lines.layout([_range(token) for token in tokens if token.type == "paragraph_open"])
     open_items = 0

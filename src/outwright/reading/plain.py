@@ -14,7 +14,7 @@ from outwright.reading.typed_headings import mark_headings
 
 _RULE = regex.compile(r"\s*([-=*~^#_+\"])(?: ?\1){2,}\s*")
 _ITEM = regex.compile(rf"\s*{LIST_MARKER}\S")
-_NUMBERED = regex.compile(r"\s*\d{1,3}(?:\.\d{1,3})+\.?\s+\P{Ll}")
+_NUMBERED = regex.compile(r"\s*(?:\d{1,3}|[A-Z])(?:\.\d{1,3})+\.?\s+\P{Ll}")
 _TABLE_ROW = regex.compile(r"\s*(?:[|│┌├└].*[|│┐┤┘]|\+[-=+]+\+)\s*|.*\S\t.*\t.*")
 _PROSE_WORD = regex.compile(
     r"[\p{Pi}\p{Ps}\"'*_]*[\p{L}\p{M}][\p{L}\p{M}'’—-]*[\p{Pf}\p{Pe}\"'*_.,;:!?]*|.*\p{Han}.*"

@@ -30,7 +30,10 @@ class _Cue:
 
 
 def read_subtitles(text: str, name: str) -> Document:
-    cues = list(_cues(_SBV_TIMES.sub(r"\1 --> ", text)))
+    try:
+        cues = list(_cues(_SBV_TIMES.sub(r"\1 --> ", text)))
+    except ValueError as error:
+        raise InputError(f"{name} has a time that can't be read. Export it again as SRT or VTT.") from error
     if not cues:
         raise InputError(f"{name} has no subtitles with both a time and text. Export it again as SRT or VTT.")
     blocks, times, offset = [], [], 0
@@ -55,7 +58,10 @@ def _cues(text: str) -> Iterator[_Cue]:
     form = "srt" if regex.search(r"\d:\d\d:\d\d,\d+ *-->", text) else "vtt"
     # Tags go first, because a line with two karaoke times in it would be taken for a new cue.
     bare = _TAGS.sub("", _NOT_CUES.sub("", text) if form == "vtt" else text)
-    events = pysubs2.SSAFile.from_string(bare, format_=form, keep_html_tags=True)
+    # pysubs2 takes quadratic time on a run of blank lines.
+    events = pysubs2.SSAFile.from_string(
+        regex.sub(r"\n{3,}", "\n\n", bare), format_=form, keep_html_tags=True
+    )
     shown: list[str] = []
     waiting: _Cue | None = None
     for event in sorted(events, key=lambda event: event.start):

@@ -67,7 +67,7 @@ def _drop_furniture(root: HtmlElement) -> None:
     """Remove menus, footers, comments and the like, unless they hold the article."""
     total = _prose_length(root)
     has_article = bool(root.xpath("//article[.//h1]"))
-    for element in root.xpath("//body//*[@class or @id or @role or not(self::p or self::span or self::a)]"):
+    for element in root.xpath("/html/*//*[@class or @id or @role or not(self::p or self::span or self::a)]"):
         if element.tag not in _FURNITURE_TAGS and not _is_named_furniture(element):
             continue
         if element.xpath(".//main | self::main | .//*[@role='main'] | descendant-or-self::article[.//h1]"):

@@ -37,12 +37,18 @@ _REFUSAL = (
     r"(?:help with|help you with|assist|comply|fulfil|provide that|write that|generate))"
     r"|(?:很?抱歉|对不起)，我(?:无法|不能)(?:帮助|提供|协助|满足)"
 )
+_OFFER_START = regex.compile(_OFFER, regex.I)
 _CHATTER = regex.compile(f"{_OFFER}|{_ASIDE}|{_REFUSAL}", regex.I)
 
 
 def without_preamble(answer: str) -> str:
     """`answer` without an opening such as "Sure! Here is the paragraph:"."""
     return _PREAMBLE.sub("", answer)
+
+
+def is_offer(sentence: str) -> bool:
+    """Whether `sentence` offers more help."""
+    return _OFFER_START.match(sentence) is not None
 
 
 def is_chatter(sentence: str) -> bool:

@@ -2,6 +2,7 @@
 
 from itertools import takewhile
 
+from outwright.outlines.limits import check_lines
 from outwright.outlines.markdown import escape_inline
 from outwright.reading.archives import Archive
 from outwright.reading.docx.parts import Paragraph, WordFile, paragraphs
@@ -11,6 +12,7 @@ _TWIPS_PER_SPACE = 180
 
 def typed_outline(archive: Archive) -> str:
     word = WordFile(archive)
+    check_lines(sum(1 for _ in word.body.iter("{*}p")))
     return "\n".join(_typed(each) for each in paragraphs(word.content(word.body)) if not each.lists_contents)
 
 

@@ -148,7 +148,7 @@ class _Piece:
         raw.FPDFText_GetFontInfo(self.handle, index, font, len(font), flags)
         size = abs(raw.FPDFText_GetFontSize(self.handle, index)) * math.hypot(matrix.c, matrix.d)
         bold = bool(_BOLD.search(font.value) or flags.value & _FORCE_BOLD)
-        return round(size, 1), bold, bool(_FIXED.search(font.value))
+        return round(_finite(size), 1), bold, bool(_FIXED.search(font.value))
 
     def origin(self, offset: int) -> tuple[float, float]:
         """A character's place, along and across the direction of writing, which a turned page changes."""
@@ -157,7 +157,11 @@ class _Piece:
         matrix = self.matrix(index)
         angle = math.atan2(matrix.b, matrix.a)
         cos, sin = math.cos(angle), math.sin(angle)
-        return x.value * cos + y.value * sin, y.value * cos - x.value * sin
+        return _finite(x.value * cos + y.value * sin), _finite(y.value * cos - x.value * sin)
+
+
+def _finite(measure: float) -> float:
+    return measure if math.isfinite(measure) else 0
 
 
 def _tidied(text: str) -> str:

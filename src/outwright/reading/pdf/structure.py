@@ -40,6 +40,9 @@ def find_structure(lines: Sequence[Line], bookmarks: Sequence[Bookmark]) -> Stru
         structure.mark(title[0], Marked("title", title[1]))
     if not by_bookmarks:
         mark_by_size(lines, [run for run in display if run != title], pages, structure, body)
+    # A bookmark that points into a table or a title comes before it.
+    first = {i: start for start, run in structure.marked.items() for i in range(start, run.end)}
+    structure.unprinted = [(first.get(i, i), mark) for i, mark in structure.unprinted]
     return structure
 
 
