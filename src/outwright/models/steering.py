@@ -22,11 +22,11 @@ _BASE = "__base__"
 """PEFT's name for no adapter."""
 _FUDGE_CANDIDATES = 200
 
-_Mixer = Callable[[Tensor, Sequence[int]], Tensor]
+Mixer = Callable[[Tensor, Sequence[int]], Tensor]
 """From the logits of an answer's streams, and its tokens so far, to the logits that the next is chosen by."""
 
 
-class _Stream(NamedTuple):
+class Stream(NamedTuple):
     prompt: list[int]
     adapter: str = _BASE
 
@@ -34,12 +34,23 @@ class _Stream(NamedTuple):
 class SteeredGenerator(TransformersGenerator):
     """Each answer is read in one or more streams, all in one batch, which are fed their mixture's tokens."""
 
+    _searches = False
+
     def __init__(self, name: str, recipe: Recipe, strength: float) -> None:
         super().__init__(recipe.base or name)
         self.name, self.recipe, self.strength = name, recipe, strength
 
     @abstractmethod
-    def _streams(self, answer: Answer, request: AttributeRequest) -> tuple[list[_Stream], _Mixer]: ...
+    def _streams(self, answer: Answer, request: AttributeRequest) -> tuple[list[Stream], Mixer]: ...
+
+    @property
+    def model(self) -> Any:
+        return self._model
+
+    def start(self, request: AttributeRequest) -> tuple[Answer, list[Stream], Mixer]:
+        """For a decoding loop of one's own: an empty answer, its streams, and how their logits are mixed."""
+        answer = self._prepare(0, request)
+        return answer, *self._streams(answer, request)
 
     def _plain(self, request: AttributeRequest) -> list[int]:
         return self._chat.encode(request.plain, request.prefill)
@@ -96,8 +107,10 @@ def _draw(logits: Tensor, sampling: Sampling) -> int:
 class Preadd(SteeredGenerator):
     """z_plain + strength * (z_with_attribute - z_plain). A strength of 1 is plain decoding."""
 
-    def _streams(self, answer: Answer, request: AttributeRequest) -> tuple[list[_Stream], _Mixer]:
-        streams = [_Stream(answer.prompt), _Stream(self._plain(request))]
+    def _streams(self, answer: Answer, request: AttributeRequest) -> tuple[list[Stream], Mixer]:
+        if self.strength == 1:
+            return [Stream(answer.prompt)], lambda logits, _: logits[0]
+        streams = [Stream(answer.prompt), Stream(self._plain(request))]
         return streams, lambda logits, _: logits[1] + self.strength * (logits[0] - logits[1])
 
 
@@ -116,11 +129,11 @@ class DExperts(SteeredGenerator):
         self._model.eval()
         self._experts = {folder.name: f"expert-{folder.name}" for folder in (first, *others)}
 
-    def _streams(self, answer: Answer, request: AttributeRequest) -> tuple[list[_Stream], _Mixer]:
-        plain, streams = self._plain(request), [_Stream(answer.prompt)]
+    def _streams(self, answer: Answer, request: AttributeRequest) -> tuple[list[Stream], Mixer]:
+        plain, streams = self._plain(request), [Stream(answer.prompt)]
         for name in request.attributes:
             pair = name, self.recipe.attributes[name].opposite
-            streams += [_Stream(plain, self._experts.get(each, _BASE)) for each in pair]
+            streams += [Stream(plain, self._experts.get(each, _BASE)) for each in pair]
         return streams, lambda logits, _: logits[0] + self.strength * (logits[1::2] - logits[2::2]).sum(0)
 
 
@@ -132,7 +145,7 @@ class Fudge(SteeredGenerator):
         with loading(name):
             self._classifier = load_classifier(Path(name)).to(self._device)
 
-    def _streams(self, answer: Answer, request: AttributeRequest) -> tuple[list[_Stream], _Mixer]:
+    def _streams(self, answer: Answer, request: AttributeRequest) -> tuple[list[Stream], Mixer]:
         classifier, state = self._classifier, None
         wanted = [index for index, name in enumerate(classifier.names) if name in request.attributes]
 
@@ -146,7 +159,7 @@ class Fudge(SteeredGenerator):
             mixed = torch.full_like(logits[0], -torch.inf)
             return mixed.scatter_(0, top.indices, top.values + self.strength * bonus)
 
-        return [_Stream(answer.prompt)], mix
+        return [Stream(answer.prompt)], mix
 
 
 def load_steered(name: str, recipe: Recipe, decoding: str, strength: float | None = None) -> SteeredGenerator:
