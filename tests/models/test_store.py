@@ -1,16 +1,23 @@
+import functools
 import json
 import os
+import resource
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from conftest import SMALL_MODEL
+from filelock import FileLock
 from safetensors.numpy import save_file
 
+from outwright.cli import main
 from outwright.errors import ModelError
 from outwright.models import store
 from outwright.models.engine import EngineGenerator
-from outwright.models.loading import load_generator
+from outwright.models.hub import model_folder
+from outwright.models.loading import ENGLISH_EMBEDDER, load_generator
 from outwright.models.protocol import Message, Request
 
 
@@ -112,3 +119,40 @@ def test_a_damaged_conversion_names_its_remedy(tmp_path, conversions):
     (store.converted(name, "generator").folder / store.MANIFEST).write_text("{")
     with pytest.raises(ModelError, match="outwright models clear folder-"):
         store.converted(name, "generator")
+
+
+def test_a_disk_that_fills_during_conversion_leaves_nothing(cache, monkeypatch):
+    model_folder(ENGLISH_EMBEDDER)
+    limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
+    monkeypatch.setattr(subprocess, "run", functools.partial(subprocess.run, preexec_fn=limit))
+    with pytest.raises(ModelError, match=r"File too large\. Make room"):
+        store.converted(ENGLISH_EMBEDDER, "encoder")
+    assert not [path for path in cache.iterdir() if path.is_dir()]
+
+
+def test_the_command_lists_and_clears_only_our_copies(tmp_path, cache, conversions):
+    def models(*arguments):
+        return CliRunner().invoke(main, ["models", *arguments])
+
+    assert models().stdout == "No models are kept yet.\n"
+    folders = {
+        name: store.converted(install(tmp_path / name, name.encode() * 500_000), "generator").folder
+        for name in ("kept", "gone", "named", "busy")
+    }
+    shutil.rmtree(tmp_path / "gone")
+    (cache / "cut-0123456789ab~1.partial").mkdir()
+    (theirs := cache / "theirs-0123456789ab").mkdir()
+    rows = [line.split() for line in models().stdout.splitlines()]
+    assert [str(tmp_path / "kept"), "ready", "2", "MB"] in rows
+    assert [str(tmp_path / "gone"), "unused", "2", "MB"] in rows
+    assert ["cut", "unfinished", "0", "MB"] in rows
+
+    assert models("clear", "named", "misspelt").exit_code == 2
+    assert models("clear", "--unused").stdout.count("Deleted") == 2
+    assert models("clear", "named").stdout.count("Deleted") == 1
+    assert [name for name, folder in folders.items() if folder.exists()] == ["kept", "busy"]
+    with FileLock(f"{folders['busy']}.lock"):
+        assert "another run" in models("clear").stderr
+    assert models("clear").stdout.endswith("Freed 2 MB.\n")
+    assert list(cache.iterdir()) == [theirs]
+    assert (tmp_path / "kept" / "model.safetensors").exists()

@@ -3,8 +3,11 @@
 import json
 import logging
 import re
-from contextlib import nullcontext
+import shutil
+from contextlib import nullcontext, suppress
 from pathlib import Path
+
+from filelock import FileLock
 
 from outwright.errors import ModelError
 from outwright.files import cache_folder
@@ -14,6 +17,7 @@ _WANTED = ["*.json", "*.jinja", "*.txt", "*.model", "README.md"]
 _WEIGHTS = (["model*.safetensors"], ["pytorch_model*.bin"], ["adapter_model.safetensors"])
 _CONFIGS = ("config.json", "adapter_config.json")
 _OTHER_FORMATS = ["onnx/*", "openvino/*", "original/*", "runs/*"]
+_MAKE_ROOM = "Make room (`outwright models` shows what is kept), or set HF_HOME to a folder on another disk."
 NO_ROOM = re.compile(
     "No space left on device|Disk quota exceeded|File too large|not enough space on the disk"
 )
@@ -34,11 +38,7 @@ def model_folder(name: str) -> Path:
     except ModelError:
         raise
     except Exception as error:  # The hub client raises its own errors, its HTTP library's and the disk's.
-        cause = " ".join(str(error).split())[:300]
-        raise ModelError(
-            f"Can't download the model {name}. Check its name, the network and the free disk space, or give "
-            f"a folder; for a model on a server, add --base-url. The cause: {cause}"
-        ) from error
+        raise ModelError(f"Can't download the model {name}: {_explain(error)}") from error
 
 
 def model_files(folder: Path) -> list[Path]:
@@ -78,6 +78,24 @@ def local_folder(name: str) -> Path | None:
     if Path(name).is_dir():
         return Path(name)
     return _downloaded(name) if re.fullmatch(r"\w+([.-]\w+)*(/\w+([.-]\w+)*)?", name) else None
+
+
+def our_downloads() -> dict[str, Path]:
+    """The models that Outwright downloaded, or began to, and that are still in the hub's cache."""
+    names = [
+        record.name.removeprefix("models--").replace("--", "/") for record in _records().glob("models--*")
+    ]
+    return {name: _download_folder(name) for name in sorted(names) if _download_folder(name).is_dir()}
+
+
+def _records() -> Path:
+    return cache_folder() / "downloads"
+
+
+def _download_folder(name: str) -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE).expanduser() / f"models--{name.replace('/', '--')}"
 
 
 def _downloaded(name: str) -> Path | None:
@@ -121,12 +139,60 @@ def _download(name: str) -> Path:
     else:
         raise ModelError(f"{name} holds no weights in transformers' format. For a GGUF model, use a server.")
     size = sum(file.file_size or 0 for file in files if file.will_download)
+    _remove_abandoned_parts(_download_folder(name))
+    _check_room(name, size)
     if size > 1e6:
         log.info("Downloading %s (%.0f MB). This happens once.", name, size / 1e6)
     mark = _unfinished_mark(Path(files[0].commit_hash))
-    mark.parent.mkdir(parents=True, exist_ok=True)
-    mark.touch()
+    for record in (mark, _records() / _download_folder(name).name):
+        record.parent.mkdir(parents=True, exist_ok=True)
+        record.touch()
     with nullcontext() if size > 1e6 and log.isEnabledFor(logging.INFO) else disable_progress_bars():
         folder = snapshot_download(name, allow_patterns=patterns, ignore_patterns=_OTHER_FORMATS)
     mark.unlink(missing_ok=True)
     return Path(folder)
+
+
+def _remove_abandoned_parts(folder: Path) -> None:
+    """The hub's client never uses or deletes what a killed download leaves."""
+    for part in folder.glob("blobs/*.*.incomplete"):
+        # It holds this lock for as long as it is downloading the file.
+        lock = FileLock(folder.parent / ".locks" / folder.name / f"{part.name.partition('.')[0]}.lock")
+        with suppress(OSError), lock.acquire(blocking=False):
+            part.unlink()
+
+
+def _check_room(name: str, size: int) -> None:
+    place = next(folder for folder in _download_folder(name).absolute().parents if folder.is_dir())
+    if size > (free := shutil.disk_usage(place).free):
+        raise ModelError(
+            f"Can't download the model {name}: it needs {size / 1e6:,.0f} MB, and {place} has "
+            f"{free / 1e6:,.0f} MB free. {_MAKE_ROOM}"
+        )
+
+
+def _explain(error: BaseException) -> str:
+    """The cause of a failed download, and its remedy."""
+    from huggingface_hub import constants, errors
+
+    # The client wraps the telling error in vaguer ones.
+    while error.__cause__ and not isinstance(error, errors.HfHubHTTPError | errors.HFValidationError):
+        error = error.__cause__
+    cause = " ".join(str(error).split())[:200].rstrip(".") or type(error).__name__
+    if full := NO_ROOM.search(cause):
+        return f"{full[0].lower()}, under {constants.HF_HUB_CACHE}. {_MAKE_ROOM}"
+    if isinstance(error, errors.GatedRepoError):
+        return "it is gated. Accept its terms on its hub page, then run `hf auth login`."
+    if isinstance(error, errors.RepositoryNotFoundError | errors.HFValidationError):
+        return (
+            "there is no such folder, and no public model of that name. Check it. For a private model run "
+            "`hf auth login`; for a model on a server, add --base-url."
+        )
+    if isinstance(error, errors.OfflineModeIsEnabled):
+        return "it isn't on this machine, and HF_HUB_OFFLINE is set. Unset that, or give a model's folder."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.strerror}: {error.filename}. Set HF_HOME and OUTWRIGHT_CACHE to folders that you can write."
+    return (
+        f"the hub can't be reached, or broke off ({cause}). Check the network and run the command again; "
+        "finished files are kept. With no network, give a model's folder."
+    )

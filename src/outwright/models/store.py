@@ -83,15 +83,22 @@ def origins(folder: Path) -> list[Origin]:
     return found
 
 
+def parts_of(folder: Path) -> list[Path]:
+    """A conversion's folder, if it is there, and whatever attempts at it have left."""
+    return [path for path in (folder, *folder.parent.glob(f"{folder.name}*.partial")) if path.is_dir()]
+
+
 def remove_conversion(folder: Path) -> bool:
     """Delete a conversion, whole or begun. False if another run is making it now."""
-    lock, scratch = FileLock(f"{folder}.lock"), Path(f"{folder}.partial")
+    lock = FileLock(f"{folder}.lock")
     try:
         with lock.acquire(blocking=False):
             # Without its manifest, whatever an interruption leaves is not taken for a model.
             (folder / MANIFEST).unlink(missing_ok=True)
-            for each in filter(Path.exists, (folder, scratch)):
+            for each in parts_of(folder):
                 shutil.rmtree(each)
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
     except Timeout:
         return False
     return True
@@ -161,12 +168,13 @@ def _convert_once(name: str, kind: Kind, folder: Path) -> None:
     except Timeout:
         log.info("Waiting for another run that is preparing %s.", name)
         lock.acquire()
-    scratch = Path(f"{folder}.partial")
+    # A killed run's converter may still be writing, so no two runs share a scratch folder.
+    scratch = Path(f"{folder}~{os.getpid()}.partial")
     try:
         if (folder / MANIFEST).is_file():
             return
         log.info("Preparing %s for this machine's CPU. This happens once, and may take minutes.", name)
-        for leftover in (scratch, folder):
+        for leftover in parts_of(folder):
             shutil.rmtree(leftover, ignore_errors=True)
         _run_converter(name, kind, source, scratch)
         # After a power cut, a renamed folder can hold files that never reached the disk.
