@@ -18,6 +18,8 @@ _COMMANDS = {
     "eval": "Score predictions, with intervals.",
     "data": "Build training rows from documents.",
     "train": "Fine-tune a model on your own rows.",
+    "batch": "Outline or write a whole corpus.",
+    "models": "List and clear the models kept on disk.",
 }
 
 

@@ -45,7 +45,7 @@ def read_rows(source: RowSource, required: Sequence[str] = ()) -> list[Row]:
         name, records = "The input", source
     else:
         raise InputError(f"Rows must be a file or a list of dicts, not {type(source).__name__}.")
-    rows = [_tidy(record, f"{name}, row {number}") for number, record in enumerate(records, 1)]
+    rows = [tidy_row(record, f"{name}, row {number}") for number, record in enumerate(records, 1)]
     rows = [row for row in rows if not all(map(is_blank, row.values()))]
     if not rows:
         raise InputError(f"{name} holds no rows.")
@@ -81,7 +81,7 @@ def cell_text(row: Row, column: str) -> str:
     return str(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\r\n", "\n")
 
 
-def _tidy(record: Any, place: str) -> Row:
+def tidy_row(record: Any, place: str) -> Row:
     if not isinstance(record, Mapping):
         raise InputError(f"{place} is {record!r:.60}, but a row must be an object with named fields.")
     row = {column_name(key): value for key, value in record.items()}
