@@ -35,6 +35,12 @@ def test_ratings_are_never_lost_or_doubled(store):
     assert sorted(rating.score for rating in RatingStore(store.path).ratings(grown)) == [3] * 7 + [5]
 
 
+def test_an_outputs_id_is_part_of_the_stored_format(caplog):
+    row = {"system": "a", "article": "Cafe\u0301  is\r\nopen. ", "prediction": "Hours"}
+    assert next(iter(read_study([row, row | {"system": "A"}]).outputs)) == "202a471ccdec588adc9f9410"
+    assert "count as two systems" in caplog.text
+
+
 def test_a_file_of_another_version_or_kind_is_left_alone(store):
     store.add(read_study(outputs()))
     for change, cause in (("user_version = 2", "version 2"), ("application_id = 0", "another program")):

@@ -1,7 +1,9 @@
 """Systems' outputs made ready to rate: named by their content, and shuffled for each rater."""
 
 import hashlib
+import json
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,8 +64,7 @@ def read_study(rows: RowSource, name: str = "Outputs") -> Study:
     task, has_systems = _task(table, name), "system" in columns(table)
     found = [_output(Sample(row, number), task, has_systems) for number, row in enumerate(table, 1)]
     outputs = {output.id: output for output in found}
-    if len({output.system for output in found}) > MAX_SYSTEMS:
-        raise InputError(f"{name} names over {MAX_SYSTEMS} systems. Check its column named system.")
+    _check_systems(sorted({output.system for output in found}), name)
     if not has_systems:
         log.info("%s has no column named system, so its rows count as one system's.", name)
     if len(outputs) < len(found):
@@ -73,7 +74,7 @@ def read_study(rows: RowSource, name: str = "Outputs") -> Study:
 
 def rater_name(typed: str) -> str:
     """One spelling for each person, so that "Ann " doesn't rate again as "ann"."""
-    name = " ".join(unicodedata.normalize("NFKC", typed).casefold().split())
+    name = _folded(typed)
     if not name or len(name) > MAX_RATER_LENGTH or not name.isprintable():
         raise InputError(f"A rater's name must have from 1 to {MAX_RATER_LENGTH} printable characters.")
     return name
@@ -89,16 +90,37 @@ def _task(table: list[Row], name: str) -> Task:
     return tasks[0]
 
 
+def _check_systems(systems: list[str], name: str) -> None:
+    if len(systems) > MAX_SYSTEMS:
+        raise InputError(f"{name} names over {MAX_SYSTEMS} systems. Check its column named system.")
+    spellings: dict[str, str] = {}
+    for system in systems:
+        first = spellings.setdefault(_folded(system).rstrip("."), system)
+        if first != system:
+            log.warning("%s: %r and %r count as two systems.", name, first, system)
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 def _output(sample: Sample, task: Task, has_systems: bool) -> Output:
-    system = sample.text("system").strip() if has_systems else "system"
-    source = sample.text("article").split() if task == "outline" else sample.points
-    for column, value in (("system", system), (_SOURCES[task], source)):
-        if not value:
+    system = _content(sample, "system") if has_systems else "system"
+    for column, is_given in (("system", system), (_SOURCES[task], sample.has(_SOURCES[task]))):
+        if not is_given:
             raise sample.error(f"The {column} is empty.")
     if "prediction" not in sample.row:
         raise sample.error("There is no prediction.")
-    input_id = _digest(task, source, sample.text("opening").split())
-    return Output(_digest(input_id, system, sample.text("prediction").split()), input_id, system, sample.row)
+    input_id = _digest(task, _content(sample, _SOURCES[task]), _content(sample, "opening"))
+    return Output(_digest(input_id, system, _content(sample, "prediction")), input_id, system, sample.row)
+
+
+def _content(sample: Sample, column: str) -> str:
+    """A cell as it was given, but for spacing. It is never parsed, lest a new parser orphan old ratings."""
+    text, value = sample.text(column), sample.row.get(column)
+    if isinstance(value, Mapping):
+        text = json.dumps(value, sort_keys=True, default=str)
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _lines(outline: Outline) -> list[dict[str, Any]]:
