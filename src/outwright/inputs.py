@@ -37,8 +37,11 @@ def as_outline(source: OutlineInput) -> Outline:
         return parse_outline(_content(source))
     if isinstance(source, bytes | os.PathLike):
         return read_outline(source)
-    if isinstance(source, Sequence) and source and all(isinstance(p, str) and one_line(p) for p in source):
-        return Outline(tuple(Node(one_line(point)) for point in source))
+    points = (
+        [one_line(p) if isinstance(p, str) else "" for p in source] if isinstance(source, Sequence) else []
+    )
+    if points and all(points):
+        return Outline(tuple(map(Node, points)))
     raise InputError(
         "An outline must be text, bytes, a Path, an Outline, or a list of points with none empty."
     )

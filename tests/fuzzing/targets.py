@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from reading.samples import PROSE, checked, epub_parts, line, pdf, word_parts, zipped
 
+from outwright.errors import InputError
 from outwright.outline_files import read_outline
 from outwright.outlines.markdown import one_line
 from outwright.outlines.parsing import parse_outline
@@ -85,7 +87,8 @@ def outline(data):
     for form in ("json", "opml", "md"):
         assert shown(parse_outline(parsed.render(form))) == shown(parsed), form
     for form in ("html", "chunks", "pageindex", "chapters"):
-        parsed.render(form).encode()
+        with suppress(InputError):  # Some need a text, or times.
+            parsed.render(form).encode()
 
 
 def answer(data):

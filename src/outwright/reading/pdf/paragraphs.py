@@ -24,7 +24,8 @@ def rebuild(
 ) -> tuple[str, list[Block], list[int]]:
     """The text, its blocks, and the offset at which each line begins."""
     vocabulary = Counter(_WORD.findall("\n".join(line.text for line in lines).lower()))
-    blocks, offsets, offset = [], [], 0
+    offsets: list[int] = []
+    blocks, offset = [], 0
     for start, run in _runs(lines, structure):
         pieces = _pieces(run.kind, lines[start : run.end], vocabulary)
         if run.wording:
