@@ -1,5 +1,6 @@
 """Attention over a layout: each answer sees its article and itself. Tensors are [1, heads, positions, size]."""
 
+from functools import cache
 from itertools import accumulate
 from typing import Any
 
@@ -10,12 +11,15 @@ from torch.backends.cuda import SDPAParams, can_use_flash_attention
 from torch.nn.functional import pad, scaled_dot_product_attention
 
 from outwright.training.hardware import compute_dtype
-from outwright.training.packing import Layout
+from outwright.training.packing import Exchange, Layout
 from outwright.training.tiled_attention import TiledAttention
 
 ATTENTION = "outwright_shared"
 TILED_FROM = 400
 """The number of queries from which tiles beat torch's CPU kernel."""
+
+_Pair = tuple[Tensor, Tensor]
+"""Keys and values."""
 
 
 def _attend(
@@ -42,14 +46,26 @@ def _attend(
     if layout.kept is not None:
         layout.kept[module] = key.detach(), value.detach()
     earlier = layout.earlier.kept[module] if layout.earlier and layout.earlier.kept else None
-    if query.is_cuda and can_use_flash_attention(SDPAParams(query, key, value, None, 0.0, False, True)):
+    if query.is_cuda and _has_flash(query.device, dtype, query.shape[3], value.shape[3]):
         return _all_at_once(layout, query, (key, value), earlier, scale, sliding_window), None
+    return _one_by_one(layout, query, (key, value), earlier, scale, sliding_window, outwright_is_last), None
+
+
+def _one_by_one(
+    layout: Layout,
+    query: Tensor,
+    keys_values: _Pair,
+    earlier: _Pair | None,
+    scale: float,
+    window: int | None,
+    is_last: bool = False,
+) -> Tensor:
     lengths, outputs = [len(segment.places) for segment in layout.segments], []
-    pieces = (tensor.split(lengths, 2) for tensor in (query, key, value))
+    pieces = (tensor.split(lengths, 2) for tensor in (query, *keys_values))
     article: list[Tensor] = []
     for segment, queries, *own in zip(layout.segments, *pieces, strict=True):
         # Nothing reads what the last layer makes of the article.
-        skipped = len(segment.article) * (outwright_is_last and segment.holds_article)
+        skipped = len(segment.article) * (is_last and segment.holds_article)
         queries = queries[:, :, skipped:] if skipped else queries
         if segment.holds_article:
             article = [each[:, :, : len(segment.article)] for each in own]
@@ -57,9 +73,9 @@ def _attend(
             if earlier:
                 article = [each[:, :, segment.article.start : segment.article.stop] for each in earlier]
             own = [torch.cat(pair, 2) for pair in zip(article, own, strict=True)]
-        output = _causal(layout, queries, own[0], own[1], scale, sliding_window)
+        output = _causal(layout, queries, own[0], own[1], scale, window)
         outputs.append(pad(output, (0, 0, 0, 0, skipped, 0)) if skipped else output)
-    return (torch.cat(outputs, 1) if len(outputs) > 1 else outputs[0].contiguous()), None
+    return torch.cat(outputs, 1) if len(outputs) > 1 else outputs[0].contiguous()
 
 
 def _causal(
@@ -89,12 +105,7 @@ def _causal(
 
 
 def _all_at_once(
-    layout: Layout,
-    query: Tensor,
-    own: tuple[Tensor, Tensor],
-    earlier: tuple[Tensor, Tensor] | None,
-    scale: float,
-    window: int | None,
+    layout: Layout, query: Tensor, own: _Pair, earlier: _Pair | None, scale: float, window: int | None
 ) -> Tensor:
     """One call of FlashAttention, with each segment's keys and values copied after its article's."""
     if "spans" not in layout.tensors:
@@ -125,6 +136,25 @@ def _all_at_once(
         **({"window_size_left": window - 1, "window_size_right": 0} if window else {}),
     )
     return output[None]
+
+
+@cache
+@torch.no_grad()
+def _has_flash(device: Any, dtype: Any, key_size: int, value_size: int) -> bool:
+    """By a trial, since the operator is torch's own, and takes only some cards, types and sizes."""
+    layout, source = Layout(), torch.Generator().manual_seed(0)
+    layout.add([Exchange(range(6), range(4)), Exchange(range(6), range(2))], shared=4)
+    query, key, value = (
+        torch.randn(1, heads, len(layout.tokens), size, generator=source).to(device, dtype)
+        for heads, size in ((4, key_size), (2, key_size), (2, value_size))
+    )
+    trials = [(layout, query, (key, value), None, key_size**-0.5, window) for window in (None, 3)]
+    try:
+        return can_use_flash_attention(SDPAParams(query, key, value, None, 0.0, False, True)) and all(
+            torch.allclose(_all_at_once(*each), _one_by_one(*each), atol=0.05) for each in trials
+        )
+    except (RuntimeError, TypeError, AttributeError):
+        return False
 
 
 transformers.AttentionInterface.register(ATTENTION, _attend)
