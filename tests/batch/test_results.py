@@ -72,7 +72,8 @@ def test_only_what_changed_is_redone(folder, out, caplog):
         ("a.md", "Peat"),
         ("c.md", "b"),
     ]
-    assert "inputs are gone: 1" in caplog.text
+    assert "moved to out.removed1.jsonl" in caplog.text
+    assert [line["id"] for line in lines(out.with_name("out.removed1.jsonl"))] == ["b.md"]
     assert run(folder, out, detail="concise") == BatchSummary(3, 0, 0)
     assert [line["detail"] for line in lines(out)] == ["concise"] * 3
 

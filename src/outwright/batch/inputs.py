@@ -120,7 +120,7 @@ def _row_items(source: RowSource, job: Job, chosen: Selection) -> Iterator[tuple
         yield number, item
     if seen and not any(name in seen for name in columns):
         raise InputError(
-            f"The input has no column named {' or '.join(columns)}. {describe_columns([seen])} "
+            f"The input has no column named {columns[0]}. {describe_columns([seen])} "
             "Name one with --column. For documents, give their folder."
         )
     if seen and chosen.id_column and id_column not in seen:
@@ -130,7 +130,7 @@ def _row_items(source: RowSource, job: Job, chosen: Selection) -> Iterator[tuple
 def _row_item(id_: str, row: Row, columns: Sequence[str], job: Job) -> Item:
     column = next((name for name in columns if name in row), None)
     if column is None or is_blank(row[column]):
-        raise InputError(f"This row has nothing in its column {column or ' or '.join(columns)}.")
+        raise InputError(f"This row has nothing in its column {column or columns[0]}.")
     if job.task == "outline":
         return Item(id_, content=cell_text(row, column).encode())
     return Item(id_, content=_outline_in(row, column), options=_writing_options(row, job))

@@ -63,7 +63,7 @@ def make_job(task: Task, given: Mapping[str, Any]) -> Job:
     elif url:
         from outwright.models.server import ServerGenerator
 
-        options["model"] = known_as = ServerGenerator(model and os.fspath(model), url).name
+        options["model"] = known_as = ServerGenerator(os.fspath(model) if model else None, url).name
     else:
         name = os.fspath(model or "")
         options["model"] = (str(Path(name).resolve()) if Path(name).is_dir() else name) if name else None

@@ -1,5 +1,6 @@
 """A batch's output file, which is also its whole record of progress."""
 
+import itertools
 import json
 import os
 import pickle
@@ -162,14 +163,18 @@ class Results:
         self._note(outcome.id, outcome.key, start, outcome.blame is None)
 
     def finish(self) -> None:
-        gone = self._one(
-            "SELECT count(DISTINCT id) FROM lines WHERE ok AND id NOT IN (SELECT id FROM inputs)"
-        )
-        if gone:
-            log.warning("Results dropped, as their inputs are gone: %d.", gone)
-        query = "SELECT start FROM inputs JOIN lines USING (id, key) ORDER BY number, id"
-        with replacing(self._path) as scratch, self._path.open("rb") as old, scratch.open("wb") as new:
-            for (start,) in self._index.execute(query):
+        gone = "FROM lines WHERE ok AND id NOT IN (SELECT id FROM inputs)"
+        if count := self._one(f"SELECT count(DISTINCT id) {gone}"):
+            # They may have taken hours, and a narrower --include is all it takes to leave them out.
+            names = (self._path.with_suffix(f".removed{number}.jsonl") for number in itertools.count(1))
+            aside = next(name for name in names if not os.path.lexists(name))
+            self._copy(f"SELECT max(start) {gone} GROUP BY id ORDER BY id", aside)
+            log.warning("Results whose inputs are gone, %d in all, were moved to %s.", count, aside.name)
+        self._copy("SELECT start FROM inputs JOIN lines USING (id, key) ORDER BY number, id", self._path)
+
+    def _copy(self, starts: str, target: Path) -> None:
+        with replacing(target) as scratch, self._path.open("rb") as old, scratch.open("wb") as new:
+            for (start,) in self._index.execute(starts):
                 old.seek(start)
                 new.write(old.readline().removeprefix(b"\xef\xbb\xbf").rstrip() + b"\n")
             new.flush()
