@@ -93,7 +93,9 @@ def style(client, options):
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-quic"]
+        )
         warming, *_ = articles(options, 1)
         answer(client, "outline", {"text": warming})
         for label, pause in (("at once", 0), (f"after {READING_SECONDS} s", READING_SECONDS)):
@@ -116,6 +118,7 @@ def switch(browser, client, text, pause):
         document.querySelector(target).click();
     })"""
     with browser.new_page() as page:
+        page.set_default_timeout(0)
         page.goto(str(client.base_url))
         page.wait_for_selector("#where:not(:empty)")
         page.fill("#document", text)
