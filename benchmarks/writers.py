@@ -22,7 +22,7 @@ from outwright.files import write_file
 from outwright.progress import log
 
 MODELS = {
-    "gpt2": {"model": "openai-community/gpt2", "data": "stories", "steps": 140, "batch_size": 2, "tests": 23},
+    "gpt2": {"model": "openai-community/gpt2", "data": "stories", "steps": 160, "batch_size": 2, "tests": 23},
     "bart": {"model": "facebook/bart-base", "data": "news", "steps": 240, "batch_size": 3, "tests": 50},
 }
 ARMS = {  # The chief finding comes first.

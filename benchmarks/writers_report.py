@@ -20,7 +20,7 @@ COLUMNS = {
         "copy_rate": "copy rate",
     },
 }
-PAPER = {  # Tables 1 and 3. All are on CDM; the paper's OC has the greedy or the average partition.
+PAPER = {  # Tables 1 and 3. All are on CDM.
     "bart-baseline": (38.79, 10.86, 16.26, 79.47, 84.62, 2.21, 1.09, 14.74),
     "bart-oc": (40.92, 11.82, 17.48, 87.94, 86.76, 2.94, 4.06, 21.62),
     "bart-dual": (39.66, 11.21, 16.67, 82.73, 85.17, 2.43, 2.37, 15.20),
@@ -127,7 +127,7 @@ def heat_maps(path, title, rows, texts):
             style = {"aspect": "auto", "cmap": "Blues", "interpolation": "nearest"}
             across = (0.5, maps[0].shape[1] + 0.5, count + 0.5, 0.5)
             one = above.imshow(maps[0], vmin=0, vmax=0.9, extent=across, **style)
-            every = below.imshow(mean, vmin=0.1, vmax=0.55, extent=(0, 100, count + 0.5, 0.5), **style)
+            every = below.imshow(mean, vmin=0.1, vmax=0.65, extent=(0, 100, count + 0.5, 0.5), **style)
             above.set(title=f"{name}: one text", xlabel="sentence")
             above.xaxis.get_major_locator().set_params(integer=True)
             below.set(title=f"{name}: mean of {len(maps)}", xlabel="% of the text")

@@ -53,6 +53,7 @@ def bart(width, layers, heads, vocabulary):
 
 SHAPES = {
     "qwen2.5-3b": lambda: qwen(2048, 11008, 36, 16, 151_936),
+    "gpt2": transformers.GPT2Config,
     "bart-base": lambda: bart(768, 6, 12, 50_265),
     "tiny-qwen": lambda: qwen(32, 64, 2, 4, 1000),
     "tiny-bart": lambda: bart(32, 1, 4, 1000),
@@ -105,7 +106,7 @@ def arms(framers, dual, opening, points, snippets):
     if dual:
         return {
             "oc+dual": Example(writing[0], lay_summaries(by_point, snippets, points)[0], [0.0] * POINTS),
-            "dual": Example(writing[1], lay_summaries(whole, [text], ["\n".join(points)])[0], [0.0]),
+            "dual": Example(writing[1], lay_summaries(whole, [text], [whole.outline(points)])[0], [0.0]),
         }
     examples = {"oc": Example(writing[0]), "baseline": Example(writing[1])}
     if not whole.recipe.encoder_decoder:

@@ -9,8 +9,8 @@ from outwright.prompts.outlining import REQUIREMENTS, direct_messages
 from outwright.prompts.recipe import Recipe
 from outwright.training.examples import Tokens, make_examples
 from outwright.training.samples import read_samples
-from outwright.training.splits import hold_out
 from outwright.training.settings import Settings
+from outwright.training.splits import hold_out
 
 
 @pytest.fixture(scope="module")

@@ -1,5 +1,7 @@
 """Tiny random writers of both kinds, and rows to train them on."""
 
+import json
+
 import torch
 import transformers
 from tokenizers import ByteLevelBPETokenizer
@@ -70,6 +72,13 @@ def save_writer(folder, name):
     )
     tokenizer.save_pretrained(folder)
     tiny_writer(name).save_pretrained(folder)
+    if name == "bart":
+        # As in bart-base, whose settings for decoding must not reach a writer.
+        old = {"num_beams": 4, "no_repeat_ngram_size": 1, "forced_bos_token_id": 2, "early_stopping": True}
+        (folder / "config.json").write_text(
+            json.dumps(json.loads((folder / "config.json").read_text()) | old)
+        )
+        (folder / "generation_config.json").unlink()
     return folder
 
 

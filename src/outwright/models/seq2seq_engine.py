@@ -9,6 +9,8 @@ from outwright.models.runtime import core_count, ctranslate2
 
 
 class Seq2SeqEngineGenerator(EngineGenerator):
+    _searches = False
+
     def _open(self) -> Any:
         return ctranslate2.Translator(str(self._folder), intra_threads=core_count())
 

@@ -11,6 +11,7 @@ from string import Template
 
 from outwright.errors import ContextError
 from outwright.prompts.writer_recipe import WriterRecipe
+from outwright.text.sentences import ends_sentence
 
 _STRIDES = 4
 """The context moves on by a quarter at a time."""
@@ -48,9 +49,15 @@ class Framer:
     def opening(self, opening: str) -> list[int]:
         return self.encode(f" {opening}") if opening else []
 
+    def outline(self, points: Sequence[str]) -> str:
+        if not self.recipe.encoder_decoder:
+            return "\n".join(points)
+        # T5 has no token for a line break, and BART runs lines together.
+        return " ".join(point if ends_sentence(point) else f"{point}." for point in points)
+
     def whole(self, points: Sequence[str], earlier: Sequence[int]) -> Frame:
         """For the text of all the points."""
-        recipe, outline = self.recipe, "\n".join(points)
+        recipe, outline = self.recipe, self.outline(points)
         if recipe.encoder_decoder:
             return Frame(recipe.context, recipe.start, earlier, source=self._source("outline", outline))
         head = self._held("outline", Template(recipe.outline_prompt).safe_substitute(outline=outline))

@@ -1,17 +1,18 @@
 """Writing a brief with a model from `train writer`."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from outwright.errors import InputError
 from outwright.models.hub import local_folder
 from outwright.models.local import LocalGenerator
-from outwright.models.protocol import Generator
+from outwright.models.protocol import Completion, Generator, Request, Sampling
 from outwright.prompts.frames import Framer
 from outwright.prompts.writer_recipe import read_writer_recipe
-from outwright.text.words import count_words
 from outwright.writing.brief import Brief
 from outwright.writing.continuing import Job, write_answers
-from outwright.writing.conversations import share_out
+from outwright.writing.conversations import share_out, word_counter
 from outwright.writing.draft import Manuscript
 from outwright.writing.journal import Journal
 from outwright.writing.prose import Line, all_lines, joined
@@ -49,8 +50,10 @@ def write_trained(
             manuscript.add(number, part, runs_on=bool(lines) and not lines[0].opens_paragraph)
             if manuscript.on_part:
                 manuscript.on_part(number, part, True)
-        bar.update(min(count_words(answer), max(0, bar.total - bar.n)))
+
+    def generate(requests: Sequence[Request], sampling: Sampling) -> list[Completion]:
+        return journal.generate([replace(each, on_text=word_counter(bar)) for each in requests], sampling)
 
     kept = [None if p.kept is None else f"\n\n{p.kept.removeprefix(opening).strip()}" for p in brief.points]
     words = [point.words for point in brief.points] if to_length else None
-    write_answers([Job(task.points, opening, task.language, words, kept, add)], framer, journal.generate)
+    write_answers([Job(task.points, opening, task.language, words, kept, add)], framer, generate)

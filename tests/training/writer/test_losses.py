@@ -71,7 +71,7 @@ def test_a_text_beyond_the_context_is_learnt_whole_and_never_without_its_point(b
     answers = [snippet * 20 for snippet in SNIPPETS] if method == "oc" else ["".join(SNIPPETS) * 20]
     laid = lay_writing(framer, OPENING, POINTS, answers)
     steps = [(each, *step) for each in laid.passes for step in zip(each.places, each.targets, strict=True)]
-    asked = POINTS if method == "oc" else ["\n".join(POINTS)]
+    asked = POINTS if method == "oc" else [framer.outline(POINTS)]
     for point, answer in zip(asked, answers, strict=True):
         for token in [*framer.encode(answer), 0]:
             each, place, target = steps.pop(0)

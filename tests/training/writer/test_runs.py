@@ -251,7 +251,9 @@ def test_the_shipped_configs_are_valid():
         assert make_settings(options, WriterSettings).full
 
 
-def test_a_real_encoder_decoder_learns(tmp_path):
+def test_a_real_encoder_decoder_learns_and_writes(tmp_path):
     rows = [row("mills"), row("roads") | {"split": "dev"}]
     training = train_writer(rows, "google-t5/t5-small", tmp_path, steps=3, eval_every=3, learning_rate=3e-3)
     assert training.dev_loss < 0.9 * training.history[0]["loss"]
+    draft = write(["A storm hits the town."], model=TransformersGenerator(str(tmp_path)))
+    assert "storm" in draft.text

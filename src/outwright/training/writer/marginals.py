@@ -47,6 +47,8 @@ def marginals(name: str, rows: Sequence[Pairs], accelerator: Any) -> list[list[f
 
     version = f"{model_key(name, 'generator')} {dtype}"
     found = remembered("Marginals", version, rows, compute, _TEXTS_IN_A_PASS, accelerator)
+    loaded.cache_clear()
+    accelerator.free_memory()
     return [values.tolist() for values in found]
 
 

@@ -32,7 +32,8 @@ def remembered(
     """
     keys = [hashlib.sha256(ascii((name, version, item)).encode()).digest() for item in items]
     own = dict(list(zip(keys, items, strict=True))[accelerator.process_index :: accelerator.num_processes])
-    path, found = cache_folder() / "writer-figures.sqlite", {}
+    path = cache_folder() / "writer-figures.sqlite"
+    found: dict[bytes, bytes] = {}
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, timeout=60)) as db:

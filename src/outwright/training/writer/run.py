@@ -113,7 +113,7 @@ def _rows(
     with progress_bar("Tokenizing", len(texts), "texts") as bar:
         for text, starts in zip(texts, cuts, strict=True):
             bar.update()
-            outlines = text.points if by_point else ("\n".join(text.points),)
+            outlines = text.points if by_point else (framer.outline(text.points),)
             pairs, summaries = Pairs(text.opening, outlines, text.answers(starts)), None
             try:
                 writing = lay_writing(framer, text.opening, text.points, pairs.texts)
