@@ -1,64 +1,88 @@
-"""How well `outline` finds the authors' sections: python benchmarks/sections.py DATA_FOLDER"""
+"""How well `outline` finds the authors' sections: python benchmarks/sections.py DATA_FOLDER
+
+Headings are removed, and neither their number nor their depth is given.
+"""
 
 import argparse
-from bisect import bisect_left
-from itertools import accumulate
+from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 
-from common import interval, load_rows
+import numpy as np
+from common import interval
+from section_cases import MAJOR, Case, captioned, make_case, split_rows, unbroken
 
-from outwright.document import Document, Sentence
-from outwright.metrics.sections import pk
+from outwright.metrics.sections import boundary_f1, pk
 from outwright.outlining.passages import Passages
 from outwright.outlining.sections import find_sections, walk
-from outwright.reading import parse_text
+
+SETS = ("wiki", "articles", "others", "captions", "literary", "chinese")
 
 
-def unbroken(sentences: list[str]) -> Document:
-    """The sentences as one paragraph, with no sign of the author's layout."""
-    offsets = [0, *accumulate(len(sentence) + 1 for sentence in sentences)]
-    pieces = (
-        Sentence(at, at + len(s), s, opens_paragraph=not at)
-        for at, s in zip(offsets, sentences, strict=False)
-    )
-    return Document(" ".join(sentences), tuple(pieces))
+def scores(case: Case, passages: Passages) -> dict[str, float]:
+    length = len(case.sentences)
+    sections = find_sections(passages, "comprehensive")
+    found = sorted({section.span.start for section in walk(sections)})
+    truth = [0, *np.flatnonzero(case.marks)]
+    return {
+        "pk": pk(truth, found, length),
+        "even": pk(truth, [round(length * part / len(found)) for part in range(len(found))], length),
+        "f1": boundary_f1(truth, found, length),
+        "top": pk(np.flatnonzero(case.marks == MAJOR), [section.span.start for section in sections], length),
+        "found": len(found),
+        "true": len(truth),
+    }
 
 
-def report_pk(name: str, cases: list[tuple[Document, list[int]]]) -> None:
-    ours, even = [], []
-    for document, starts in cases:
-        length = len(document.sentences)
-        truth = sorted({0, *(start for start in starts if start < length)})
-        found = sorted(
-            {section.span.start for section in walk(find_sections(Passages(document), "comprehensive"))}
-        )
-        ours.append(pk(truth, found, length))
-        even.append(pk(truth, [round(length * part / len(found)) for part in range(len(found))], length))
+def report(name: str, results: list[dict[str, float]]) -> None:
+    ours, even, f1, top, found, true = ([result[key] for result in results] for key in results[0])
+    cells = [interval(ours), interval(even), interval(ours, even, 2), interval(f1), interval(top)]
     print(
-        f"| {name} | {len(cases)} | {interval(ours)} | {interval(even)} | {interval(ours, even, 2)} |",
+        f"| {name} | {len(results)} | {' | '.join(cells)} | {np.mean(found):.1f} / {np.mean(true):.1f} |",
         flush=True,
     )
 
 
-def sections(data: Path, count: int) -> None:
-    print("| documents | n | Pk | even split, same count | ratio |")
-    wiki = load_rows(data, "wiki50")
-    report_pk(
-        "Wiki-50", [(unbroken(row["sentences"]), [s["start"] for s in row["sections"]]) for row in wiki]
-    )
-    articles = []
-    for row in load_rows(data, "sections_en", "test", count or 80):
-        document = parse_text(row["markdown"])
-        starts = [sentence.start for sentence in document.sentences]
-        articles.append((document, [bisect_left(starts, heading.start) for heading in document.headings]))
-    report_pk(
-        "articles, unbroken", [(unbroken([s.plain for s in d.sentences]), starts) for d, starts in articles]
-    )
+def measure(name: str, cases: list[Case], *views: Callable[[Case], Case] | None) -> None:
+    """Report `cases` under each of `views`, where None leaves the author's paragraphs."""
+    results: dict[str, list[dict[str, float]]] = {}
+    for case in cases:
+        for view in views:
+            shown = view(case) if view else case
+            label = f"{name}, {view.__name__ if view else 'paragraphs'}"
+            results.setdefault(label, []).append(scores(shown, Passages(shown.document())))
+    for label, some in results.items():
+        report(label, some)
+
+
+def main(data: Path, split: str, count: int, sets: list[str]) -> None:
+    def cases(name: str) -> Iterator[Case]:
+        return (make_case(name, row) for row in split_rows(data, name, split))
+
+    def first(some: Iterator[Case]) -> list[Case]:
+        return list(islice(some, count))
+
+    print("| documents | n | Pk | even split | ratio | boundary F1 | top-level Pk | sections found / true |")
+    if "wiki" in sets:
+        name = "wiki50" if split == "test" else "wiki_sentences"
+        measure(name, first(cases(name)), unbroken)
+    if "articles" in sets:
+        measure("articles", first(cases("sections_en")), unbroken, None)
+    if "others" in sets:
+        others = (case for case in cases("sections_en") if case.source != "wikipedia")
+        measure("textbooks and blogs", first(others), unbroken, None)
+    if "captions" in sets:
+        measure("articles", first(cases("sections_en")), captioned)
+    if "literary" in sets:
+        measure("chapters and essays", first(cases("literary")), unbroken, None)
+    if "chinese" in sets:
+        measure("Chinese articles", first(cases("sections_zh")), unbroken, None)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--count", type=int, default=0, help="How many documents")
-    arguments = parser.parse_args()
-    sections(arguments.data, arguments.count)
+    parser.add_argument("--split", choices=("dev", "test"), default="test")
+    parser.add_argument("--count", type=int, default=60, help="The most documents in each set")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    main(**vars(parser.parse_args()))
