@@ -75,7 +75,7 @@ def test_two_ray_workers_finish_though_one_is_killed(corpus, tmp_path, topic_of)
 
     answer = threading.Event()
     with MockServer(reply) as server, cluster(tmp_path, server) as (address, head, environment):
-        assert address.startswith("127.0.0.1:")
+        assert address.startswith("127.0.0.1:"), "Ray failed to start, as it does on an overloaded machine."
         command = [sys.executable, "-m", "outwright", "batch", "outline", corpus, "-o", tmp_path / "out"]
         run = subprocess.run(
             [*command, "--base-url", server.url, "--ray", address, "--workers", "2"],
