@@ -255,5 +255,7 @@ def test_a_real_encoder_decoder_learns_and_writes(tmp_path):
     rows = [row("mills"), row("roads") | {"split": "dev"}]
     training = train_writer(rows, "google-t5/t5-small", tmp_path, steps=3, eval_every=3, learning_rate=3e-3)
     assert training.dev_loss < 0.9 * training.history[0]["loss"]
-    draft = write(["A storm hits the town."], model=TransformersGenerator(str(tmp_path)))
-    assert "storm" in draft.text
+    model, opening = TransformersGenerator(str(tmp_path)), rows[0]["opening"]
+    draft = write(rows[0]["outline"][:2], opening=opening, model=model)
+    assert len(opening) < draft.sections[0].end < draft.sections[1].start < draft.sections[1].end
+    assert draft.text.startswith(opening)
