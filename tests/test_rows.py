@@ -6,6 +6,7 @@ import lzma
 import sys
 import zipfile
 
+import numpy as np
 import pyarrow
 import pytest
 
@@ -152,3 +153,23 @@ def test_cells_as_text():
     assert [cell_text(row, column) for column in ("nan", "half", "absent")] == ["", "a\ufffd", ""]
     with pytest.raises(InputError, match="must hold text"):
         cell_text(row, "object")
+
+
+@pytest.mark.parametrize("shape", [list, np.array])
+@pytest.mark.parametrize("first", ["A key is found.", "Mara's key is found" + ", at last" * 9])
+def test_a_list_that_a_data_frame_printed_is_that_list(shape, first):
+    points = [first, 'She says "row".']
+    assert claims(cell_outline({"outline": str(shape(points))}, "outline")) == points
+
+
+def test_a_data_frames_cells_become_plain_values():
+    record = {"outline": np.array(["a", "b"]), "length": np.int64(6), "reference": float("nan")}
+    assert read_rows([record, {"outline": np.nan}]) == [
+        {"outline": ["a", "b"], "length": 6, "reference": None}
+    ]
+
+
+def test_a_written_row_is_one_line_for_any_reader(tmp_path):
+    rows = [{"text": "a\u2028b\x85c"}]
+    write_rows(tmp_path / "rows.jsonl", rows)
+    assert list(map(json.loads, (tmp_path / "rows.jsonl").read_text("utf-8").splitlines())) == rows

@@ -123,3 +123,16 @@ def test_statistics_with_ote(tmp_path):
     assert (figures["outline_words"], figures["words_per_heading"]) == (4, 2)
     assert 1 < figures["OTE"] < 15
     assert "OTE" in result.render()
+
+
+def test_a_linked_folder_is_read_and_a_broken_link_is_reported(tmp_path):
+    (source := tmp_path / "source").mkdir()
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    (elsewhere / "a.md").write_text(article(0))
+    (source / "linked").symlink_to(elsewhere)
+    (source / "broken.md").symlink_to(tmp_path / "absent")
+    (source / "Thumbs.db").write_bytes(b"\0")
+    dataset = build_detail(source)
+    assert {row["document"] for row in dataset.rows} == {"linked/a.md"}
+    assert [dropped.id for dropped in dataset.dropped] == ["broken.md"]
+    assert statistics(dataset.rows, by="detail, style") == statistics(dataset.rows, by=["detail", "style"])

@@ -123,3 +123,16 @@ def test_the_command_gives_json_a_table_and_a_plot(tmp_path):
     refused = run("-o", rows)
     assert refused.exit_code == 2
     assert "is an input" in refused.stderr
+
+
+def test_an_empty_cell_of_a_data_frame_is_not_a_reference():
+    rows = [{"prediction": REFERENCE, "reference": reference} for reference in (REFERENCE, np.nan)]
+    score = evaluate(rows, "rouge1").scores["rouge1"]
+    assert (score.value, score.rows) == (100, 1)
+
+
+def test_a_draft_is_not_scored_against_its_own_length():
+    row = {"prediction": "It rains.", "words": 2, "usage": {"calls": 1}}
+    with pytest.raises(InputError, match="target_words"):
+        evaluate([row], "length")
+    assert evaluate([row | {"target_words": 4}], "length").scores["length_score"].value == 50

@@ -17,6 +17,7 @@ from outwright.errors import InputError
 from outwright.outline_files import read_outline
 from outwright.outlines.parsing import parse_outline
 from outwright.outlines.tree import Outline
+from outwright.reading.folders import visible_files
 from outwright.reading.source import read_bytes
 from outwright.rows import Row, RowSource, cell_text, column_name, describe_columns, is_blank
 from outwright.rows.outlines import cell_outline
@@ -26,7 +27,6 @@ _COLUMNS = {
     "outline": ("text", "article", "document", "markdown", "content", "body"),
     "write": ("outline", "points", "nodes"),
 }
-_SYSTEM_FILES = ("thumbs.db", "desktop.ini", "__macosx")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _keyed(item: Item, job: Job) -> Item:
 
 
 def _folder_items(root: Path, job: Job, include: Sequence[str], output: Path) -> Iterator[Item]:
-    for path, fault in _files(root, ()):
+    for path, fault in visible_files(root):
         id_ = os.fsencode(path.relative_to(root).as_posix()).decode(errors="backslashreplace")
         wanted = (fnmatch(name.lower(), each.lower()) for each in include for name in (id_, path.name))
         if include and not any(wanted) and not os.path.isdir(path):  # noqa: PTH112
@@ -80,27 +80,6 @@ def _folder_items(root: Path, job: Job, include: Sequence[str], output: Path) ->
                     yield replace(item, content=path.absolute())
             except InputError as error:
                 yield Item(id_, error=str(error))
-
-
-def _files(folder: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, str | None]]:
-    """Each visible file below `folder`, and each folder that can't be listed, with the reason."""
-    if folder.resolve() in above:
-        return
-    try:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                path = folder / entry.name
-                # Word keeps a "~$" file beside each document that is open.
-                if entry.name.startswith((".", "~$")) or entry.name.lower() in _SYSTEM_FILES:
-                    continue
-                if os.path.isdir(path):  # noqa: PTH112 (Path raises on a link that can't be followed)
-                    yield from _files(path, (*above, folder.resolve()))
-                elif os.path.isfile(path):  # noqa: PTH113
-                    yield path, None
-                else:
-                    yield path, f"{path} is a broken link, a pipe or a device."
-    except OSError as error:
-        yield folder, f"Can't list {folder}: {error.strerror}."
 
 
 def _row_items(source: RowSource, job: Job, chosen: Selection) -> Iterator[tuple[int, Item]]:
@@ -139,9 +118,7 @@ def _row_item(id_: str, row: Row, columns: Sequence[str], job: Job) -> Item:
 def _outline_in(row: Row, column: str) -> Outline:
     if column == "nodes":  # The row is itself an outline's JSON.
         return parse_outline(json.dumps(row, default=str))
-    if isinstance(row[column], str) and not row[column].startswith("['"):
-        return parse_outline(cell_text(row, column))
-    return cell_outline(row, column)
+    return cell_outline(row, column, strict=True)
 
 
 def _writing_options(row: Row, job: Job) -> dict[str, Any]:

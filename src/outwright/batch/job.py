@@ -1,9 +1,7 @@
 """What a batch does to each input. The same code runs in a worker process and on a Ray node."""
 
-import copy
 import inspect
 import os
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -15,7 +13,6 @@ from outwright.batch.items import Item, Outcome, Task
 from outwright.errors import ContextError, InputError, ModelError, OutwrightError
 from outwright.inputs import one_of
 from outwright.models.loading import server_url
-from outwright.models.protocol import Generator
 from outwright.models.store import model_key
 from outwright.outlines.tree import Outline
 from outwright.prompts.writing import Kind
@@ -101,7 +98,7 @@ class Runner:
     def _fields(self, item: Item) -> dict[str, Any]:
         options = self._job.options | item.options
         if self._server:
-            options["model"] = self._own_view(self._server)
+            options["model"] = self._server.fork()
         if isinstance(item.content, Outline):
             return writing.write(item.content, **options).to_dict()
         document = read_document(item.content, name=item.name)
@@ -115,14 +112,6 @@ class Runner:
                 if str(other) == str(error):
                     raise _OptionError(error) from error
             raise
-
-    @staticmethod
-    def _own_view(server: Any) -> Generator:
-        """Shares the connections and the limit on requests, but counts seeds for one input alone."""
-        _ = server.context
-        view = copy.copy(server)
-        view._asked = Counter()
-        return view
 
 
 class _OptionError(InputError):

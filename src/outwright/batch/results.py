@@ -149,9 +149,6 @@ class Results:
     def add(self, outcome: Outcome) -> None:
         record = {"batch_version": VERSION, "task": self._task, "id": outcome.id, "key": outcome.key}
         line = json_lines([record | outcome.fields]).encode(errors="backslashreplace")
-        # Some readers break lines at these too.
-        for separator in "\x85\u2028\u2029":
-            line = line.replace(separator.encode(), b"\\u%04x" % ord(separator))
         with self._path.open("a+b") as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)

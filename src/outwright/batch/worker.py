@@ -46,7 +46,7 @@ def main() -> None:
             outcome = run(item)
             # The engine's rounding depends on the prefixes that it has kept, so each item starts with none.
             if engine := sys.modules.get("outwright.models.engine"):
-                engine._close_all()
+                engine.close_engines()
             send(replace(outcome, warnings=tuple(_warnings.get())))
         except BaseException as error:  # Such as a panic in Rust. The batch must not be left waiting.
             print(repr(error), file=sys.stderr, flush=True)

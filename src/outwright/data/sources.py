@@ -1,7 +1,7 @@
 """The documents of a folder, a table or a hub data set, one record each."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +9,12 @@ from outwright.data.dataset import Unusable
 from outwright.document import Document
 from outwright.errors import InputError
 from outwright.reading import parse_text, read_document
+from outwright.reading.folders import visible_files
 from outwright.rows import Row, RowSource, cell_text, column_name, columns, describe_columns, read_rows
 
 TEXT_COLUMNS = ("markdown", "article", "story", "text", "content", "document", "body", "paragraphs")
 OUTLINE_COLUMNS = ("outline", "highlights", "summary", "points")
-_DOCUMENT_SUFFIXES = (".md", ".markdown", ".txt", ".html", ".htm", ".pdf", ".docx", ".epub", ".srt", ".vtt")
+_DOCUMENT_SUFFIXES = ".md .markdown .txt .html .htm .mhtml .pdf .docx .epub .srt .vtt .sbv".split()
 _TABLE_SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
 
 
@@ -24,9 +25,13 @@ class Record:
     """The table's row; for a file, only its folder."""
     text_column: str = ""
     path: Path | None = None
+    fault: str | None = None
+    """Why `path` can't be opened."""
 
     def document(self) -> Document:
         try:
+            if self.fault:
+                raise InputError(self.fault)
             if self.path:
                 if _is_table(self.path):
                     raise Unusable("a table, which is read only when named as the source")
@@ -66,7 +71,9 @@ def read_records(source: RowSource, text_column: str | None, required: Sequence[
 def input_files(source: str) -> list[Path]:
     """The files that `source` is read from."""
     path = Path(source)
-    return [file for file in _files_in(path) if not _is_table(file)] if os.path.isdir(path) else [path]  # noqa: PTH112
+    if not os.path.isdir(path):  # noqa: PTH112
+        return [path]
+    return [file for file, fault in visible_files(path) if not (fault or _is_table(file))]
 
 
 def _is_table(path: Path) -> bool:
@@ -74,20 +81,12 @@ def _is_table(path: Path) -> bool:
     return any(suffix.lower() in _TABLE_SUFFIXES for suffix in path.suffixes[-2:])
 
 
-def _files_in(folder: Path) -> Iterator[Path]:
-    """Every file under `folder` but hidden ones and Word's lock files, in a fixed order."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$")))
-        yield from filter(Path.is_file, paths)
-
-
 def _folder(folder: Path, text_column: str | None, required: Sequence[str]) -> list[Record]:
     records = []
-    for path in _files_in(folder):
+    for path, fault in sorted(visible_files(folder), key=lambda each: (each[0].parent, each[0].name)):
         name = os.fsencode(path.relative_to(folder).as_posix()).decode(errors="replace")
         row = {"category": name.rpartition("/")[0]} if "/" in name else {}
-        records.append(Record(name, row, path=path))
+        records.append(Record(name, row, path=path, fault=fault))
     if not records:
         raise InputError(f"The folder {folder} holds no files.")
     if text_column or set(required) - {"category"}:

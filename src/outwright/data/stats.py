@@ -19,7 +19,16 @@ from outwright.metrics.overlap import outline_size
 from outwright.metrics.samples import Sample, Settings, set_languages
 from outwright.metrics.tables import aligned
 from outwright.progress import log
-from outwright.rows import Row, RowSource, cell_text, column_name, columns, describe_columns, read_rows
+from outwright.rows import (
+    Row,
+    RowSource,
+    cell_text,
+    column_name,
+    columns,
+    describe_columns,
+    listed_names,
+    read_rows,
+)
 from outwright.rows.outlines import cell_outline, claims
 from outwright.text.words import count_words
 
@@ -84,13 +93,13 @@ def series(rows: Iterable[Figures]) -> dict[str, list[float]]:
 def statistics(
     source: RowSource,
     *,
-    by: Sequence[str] = (),
+    by: str | Sequence[str] = (),
     ote: bool = False,
     ote_model: str | None = None,
     tokenizer: str = PAPER_TOKENIZER,
 ) -> Statistics:
     """Describe rows, or a folder of splits. Outlines are grouped by detail and style, and texts by split."""
-    keys = [column_name(key) for key in by]
+    keys = [column_name(key) for key in listed_names(by)]
     rows = [row for part in _parts(source) for row in read_rows(part, keys)]
     entropies = _entropies(rows, ote_model) if ote or ote_model else {}
     tables: defaultdict[str, defaultdict[tuple[str, ...], list[Figures]]] = defaultdict(

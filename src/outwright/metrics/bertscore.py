@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from outwright.errors import InputError, ModelError
 from outwright.metrics.measures import Measure, mean_of
 from outwright.metrics.samples import Sample, Settings, main_language
 from outwright.models.hub import model_folder
+from outwright.partition import even_runs
 from outwright.progress import progress_bar
 
 _MODELS = {"en": "FacebookAI/roberta-large", "zh": "google-bert/bert-base-chinese"}
@@ -125,8 +127,8 @@ def _f1(predicted: tuple[Any, Any], wanted: tuple[Any, Any]) -> float:
 
 
 def _even_pieces(ids: list[int], most: int) -> list[list[int]]:
-    count = max(1, -(-len(ids) // most))
-    return [ids[len(ids) * piece // count : len(ids) * (piece + 1) // count] for piece in range(count)]
+    starts = even_runs(len(ids), max(1, -(-len(ids) // most)))
+    return [ids[start:end] for start, end in pairwise([*starts, len(ids)])]
 
 
 def _chunks(pairs: Sequence[tuple[str, str]]) -> Iterator[list[tuple[str, str]]]:

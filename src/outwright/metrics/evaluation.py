@@ -17,7 +17,7 @@ from outwright.metrics.results import Difference, Evaluation, Group, Score
 from outwright.metrics.samples import Sample, Settings, set_languages
 from outwright.metrics.systems import paired, scorable
 from outwright.models.loading import ModelChoice
-from outwright.rows import RowSource, column_name, columns, read_rows
+from outwright.rows import RowSource, column_name, columns, listed_names, read_rows
 from outwright.text.language import language_name
 
 MAX_GROUPS = 200
@@ -47,7 +47,7 @@ def evaluate(
     """
     if resamples < 100 or seed < 0:
         raise InputError("An interval needs at least 100 resamples, and a seed that isn't negative.")
-    names, keys = resolve(_split(metrics)), [column_name(key) for key in _split(by)]
+    names, keys = resolve(listed_names(metrics)), [column_name(key) for key in listed_names(by)]
     table = read_rows(rows, required=keys)
     names = names or default_metrics(columns(table))
     systems = [table] if against is None else [table, paired(table, read_rows(against))]
@@ -170,11 +170,6 @@ def _notes(measured: dict[str, _Measured], samples: list[list[Sample]], whole: G
 def _numbers(samples: Sequence[Sample]) -> str:
     shown = ", ".join(str(sample.number) for sample in samples[:5])
     return f"row{'s' * (len(samples) > 1)} {shown}" + f" and {len(samples) - 5} more" * (len(samples) > 5)
-
-
-def _split(names: str | Sequence[str]) -> list[str]:
-    joined = names if isinstance(names, str) else ",".join(names)
-    return [name.strip() for name in joined.split(",") if name.strip()]
 
 
 def _code(language: str | None) -> str | None:

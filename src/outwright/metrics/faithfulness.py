@@ -87,6 +87,8 @@ def measure_length(samples: Sequence[Sample], _: Settings) -> dict[str, Measure]
     for sample in samples:
         column = next(filter(sample.has, ("target_words", "words")), "reference")
         try:
+            if column == "words" and "usage" in sample.row:
+                raise InputError("words is the length that `write` gave. Add target_words, the length asked.")
             asked = (
                 [count_words(sample.reference)] if column == "reference" else whole_numbers(sample, column)
             )

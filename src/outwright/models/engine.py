@@ -137,7 +137,8 @@ _open_generators: weakref.WeakSet[EngineGenerator] = weakref.WeakSet()
 
 
 @atexit.register
-def _close_all() -> None:
+def close_engines() -> None:
+    """Free every engine's weights and kept prefixes. They are loaded again if needed."""
     # An engine thread that still holds a callback when Python shuts down aborts the process.
     for generator in list(_open_generators):
         generator.close()

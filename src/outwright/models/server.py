@@ -1,5 +1,6 @@
 """Any OpenAI-compatible server, as a `Generator`."""
 
+import copy
 import hashlib
 import queue
 import threading
@@ -56,6 +57,13 @@ class ServerGenerator:
     def reseed(self, seed: int) -> None:
         self._seed = seed
         self._asked.clear()
+
+    def fork(self) -> "ServerGenerator":
+        """A generator that shares this one's connections and limit on requests, but has its own seeds."""
+        _ = self.context  # Asked for once, here, and not by each fork.
+        forked = copy.copy(self)
+        forked._asked = Counter()
+        return forked
 
     def generate(
         self,

@@ -1,5 +1,6 @@
 """Tables of rows: JSON Lines, JSON, CSV or Parquet, compressed or not, or a data set on the hub."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
@@ -19,6 +20,7 @@ __all__ = [
     "columns",
     "describe_columns",
     "is_blank",
+    "listed_names",
     "read_rows",
     "write_rows",
 ]
@@ -64,6 +66,12 @@ def describe_columns(rows: Iterable[Row]) -> str:
     return f"The columns found are: {', '.join(column[:40] for column in columns(rows)[:30])}."
 
 
+def listed_names(names: str | Sequence[str]) -> list[str]:
+    """The names in an option that may be a list, a string with commas, or both."""
+    joined = names if isinstance(names, str) else ",".join(names)
+    return [name.strip() for name in joined.split(",") if name.strip()]
+
+
 def is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
@@ -71,7 +79,7 @@ def is_blank(value: Any) -> bool:
 def cell_text(row: Row, column: str) -> str:
     """A cell as text: "" if it is absent, and one item a line if it is a list of strings."""
     value = row.get(column)
-    if value is None or value != value:  # Data frames mark an empty cell with NaN.
+    if _plain(value) is None:
         return ""
     if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
         value = "\n".join(value)
@@ -84,7 +92,13 @@ def cell_text(row: Row, column: str) -> str:
 def tidy_row(record: Any, place: str) -> Row:
     if not isinstance(record, Mapping):
         raise InputError(f"{place} is {record!r:.60}, but a row must be an object with named fields.")
-    row = {column_name(key): value for key, value in record.items()}
+    row = {column_name(key): _plain(value) for key, value in record.items()}
     if len(row) < len(record):
         raise InputError(f"{place} has column names that differ only in case or spacing. Rename one.")
     return row
+
+
+def _plain(value: Any) -> Any:
+    """A data frame holds lists as arrays, and marks an empty cell with NaN."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return None if isinstance(value, float) and math.isnan(value) else value

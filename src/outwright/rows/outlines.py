@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -11,24 +12,41 @@ from outwright.outlines.tree import Node, Outline
 from outwright.rows import Row, cell_text
 from outwright.text.sentences import split_sentences
 
+_QUOTED = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\"""")
+_PRINTED_LIST = re.compile(rf"\[(?:(?:{_QUOTED.pattern}),?\s*+)++\]\s*+")
 
-def cell_outline(row: Row, column: str) -> Outline:
-    """A list of points, our JSON, or an outline as typed. It has no nodes if the cell is empty."""
+
+def cell_outline(row: Row, column: str, *, strict: bool = False) -> Outline:
+    """A list of points, our JSON, or an outline as typed. It has no nodes if the cell is empty.
+
+    Text that isn't an outline gives a point for each line, or with `strict` an error.
+    """
     value = row.get(column)
     if isinstance(value, Mapping):
         return parse_outline(json.dumps(value, default=str))
-    if isinstance(value, str) and value.startswith("['"):
-        # This is how a data frame writes a list into a CSV file.
-        with suppress(ValueError, SyntaxError, RecursionError, MemoryError):
-            value = ast.literal_eval(value)
+    if isinstance(value, str):
+        value = _printed_list(value) or value
     if isinstance(value, list | tuple):
         return flat_outline([cell_text({column: point}, column) for point in value])
     text = cell_text(row, column)
     try:
         return parse_outline(text)
     except InputError:
+        if strict:
+            raise
         # A model's broken JSON still has to be scored.
         return flat_outline(text.splitlines())
+
+
+def _printed_list(text: str) -> list[str] | None:
+    """A data frame writes a list into a CSV file as Python prints it, and an array with no commas."""
+    if not _PRINTED_LIST.fullmatch(text):
+        return None
+    with suppress(ValueError):
+        return json.loads(text)
+    with suppress(ValueError, SyntaxError):
+        return [ast.literal_eval(item) for item in _QUOTED.findall(text)]
+    return None
 
 
 def flat_outline(points: list[str]) -> Outline:

@@ -23,7 +23,11 @@ def check_rows_name(path: StrPath) -> None:
 
 
 def json_lines(rows: Iterable[Mapping[str, Any]]) -> str:
-    return "".join(f"{json.dumps(row, ensure_ascii=False, default=str)}\n" for row in rows)
+    text = "".join(f"{json.dumps(row, ensure_ascii=False, default=str)}\n" for row in rows)
+    # Some readers break lines at these too.
+    for separator in "\x85\u2028\u2029":
+        text = text.replace(separator, f"\\u{ord(separator):04x}")
+    return text
 
 
 def write_rows(path: StrPath, rows: Iterable[Mapping[str, Any]]) -> None:
