@@ -1,6 +1,7 @@
 """Imports run one way, down the table in docs/architecture.md."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -17,7 +18,7 @@ LAYERS = [
     ["prompts", "models"],
     ["inputs", "reading", "outline_files", "rows"],
     ["document", "outlines", "pages"],
-    ["text", "partition", "vectors", "files", "progress", "errors"],
+    ["text", "partition", "vectors", "files", "plots", "progress", "errors"],
 ]
 PROTOCOL = "outwright.models.protocol"
 """Prompts are made of the protocol's messages, and need nothing else of the models."""
@@ -53,6 +54,12 @@ def test_every_part_has_a_layer():
     assert {part_of(path) for path in IMPORTS} == set(DEPTH)
 
 
+def test_the_page_shows_these_layers():
+    page = (Path(__file__).parents[1] / "docs/architecture.md").read_text("utf-8")
+    cells = re.findall(r"^\| [a-z ]+ \| (`.*?) \|", page, re.MULTILINE)
+    assert [re.findall(r"`(\w+)", cell) for cell in cells] == LAYERS
+
+
 def test_no_import_runs_up():
     upward = [
         f"{path.relative_to(SOURCE)} imports {part}"
@@ -67,4 +74,4 @@ def test_parts_of_one_layer_import_each_other_one_way():
     graph = TopologicalSorter()
     for path, parts in IMPORTS.items():
         graph.add(part_of(path), *parts)
-    assert next(graph.static_order()) in LAYERS[-1]  # A cycle raises an error that names it.
+    assert set(graph.static_order()) == set(DEPTH)  # A cycle raises an error that names it.

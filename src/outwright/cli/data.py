@@ -6,13 +6,21 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from outwright.cli.options import Command, emit, model_options, output_option
-from outwright.files import check_output
+from outwright.cli.options import (
+    Command,
+    check_outputs,
+    chosen_format,
+    emit,
+    format_option,
+    model_options,
+    output_option,
+)
 from outwright.progress import log
 
 if TYPE_CHECKING:
     from outwright.data import Dataset
 
+_FORMATS = ("table", "json")
 _SHARE = click.FloatRange(0, 1)
 _TOKENIZER = "facebook/bart-base"
 
@@ -119,26 +127,21 @@ def stories(**options: Any) -> None:
 @command.command()
 @click.argument("rows")
 @click.option("--by", metavar="COLUMNS", help="[default: detail,style for outlines; split for texts]")
-@click.option("--format", "format_", type=click.Choice(["table", "json"]), default="table")
+@format_option(_FORMATS)
 @click.option("--plot", type=click.Path(path_type=Path), help="Also draw histograms, as PNG, SVG or PDF.")
 @click.option("--ote", is_flag=True, help="Add outline token entropy, which runs a model on every article.")
 @click.option("--ote-model", metavar="NAME", help="The base model that OTE is measured under.")
 @_tokenizer_option
 @output_option
 def stats(
-    rows: str, by: str | None, format_: str, plot: Path | None, output: Path | None, **options: Any
+    rows: str, by: str | None, form: str | None, plot: Path | None, output: Path | None, **options: Any
 ) -> None:
     """The papers' statistics of a file or folder of rows."""
     from outwright.data import statistics
 
-    for path in filter(None, (plot, output)):
-        check_output(path, [rows, *Path(rows).glob("*.jsonl")])
-    if plot:
-        from outwright.checking.plot import plot_format
-
-        plot_format(plot)
-    result = statistics(rows, by=by.split(",") if by else (), **options)
-    emit(result.render(format_), output)
+    check_outputs((rows, *Path(rows).glob("*.jsonl")), output, plot=plot)
+    result = statistics(rows, by=by or (), **options)
+    emit(result.render(chosen_format(form, output, _FORMATS)), output)
     if plot:
         result.plot(plot)
 

@@ -5,9 +5,17 @@ from typing import Any
 
 import click
 
-from outwright.cli.options import emit, model_options, output_option
-from outwright.files import check_output
+from outwright.cli.options import (
+    check_outputs,
+    chosen_format,
+    emit,
+    format_option,
+    model_options,
+    output_option,
+)
 from outwright.progress import log
+
+_FORMATS = ("table", "json")
 
 
 @click.command("eval")
@@ -15,7 +23,7 @@ from outwright.progress import log
 @click.option("--metrics", multiple=True, metavar="NAMES", help="[default: those that need no model]")
 @click.option("--by", multiple=True, metavar="COLUMNS", help="Also score each group, as in detail,style.")
 @click.option("--against", metavar="ROWS", help="Another system's rows, to compare with in a paired test.")
-@click.option("--format", "format_", type=click.Choice(["table", "json"]), default="table")
+@format_option(_FORMATS)
 @click.option("--plot", type=click.Path(path_type=Path), help="Also draw the scores, as PNG, SVG or PDF.")
 @output_option
 @click.option("--language", metavar="CODE", help="The rows' language, such as en or zh.  [default: detected]")
@@ -29,7 +37,7 @@ from outwright.progress import log
 @click.option("--ote-model", metavar="NAME", help="The untrained base model that OTE is measured under.")
 @click.option("--nli", metavar="NAME", help="The entailment model that judges coverage and order.")
 @model_options
-def command(rows: str, format_: str, plot: Path | None, output: Path | None, **options: Any) -> None:
+def command(rows: str, form: str | None, plot: Path | None, output: Path | None, **options: Any) -> None:
     """Score the predictions in ROWS: a JSONL, JSON, CSV or Parquet file, or - for standard input.
 
     \b
@@ -47,14 +55,9 @@ def command(rows: str, format_: str, plot: Path | None, output: Path | None, **o
     """
     from outwright.metrics import evaluate
 
-    for path in filter(None, (plot, output)):
-        check_output(path, filter(None, (rows, options["against"])))
-    if plot:
-        from outwright.checking.plot import plot_format
-
-        plot_format(plot)
+    check_outputs((rows, options["against"]), output, plot=plot)
     evaluation = evaluate(rows, **options)
-    emit(evaluation.render(format_), output)
+    emit(evaluation.render(chosen_format(form, output, _FORMATS)), output)
     if plot:
         evaluation.plot(plot)
     for note in evaluation.notes:

@@ -1,12 +1,14 @@
 """Options and output that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
-from outwright.files import write_file
+from outwright.errors import InputError
+from outwright.files import StrPath, check_output, write_file
+from outwright.plots import plot_format
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -30,9 +32,38 @@ def model_options(command: Command) -> Command:
     return command
 
 
+def format_option(formats: Iterable[str]) -> Callable[[Command], Command]:
+    """Adds `form`, for `chosen_format`."""
+    usual, *_ = choices = list(formats)
+    return click.option(
+        "--format",
+        "form",
+        type=click.Choice(choices),
+        help=f"What to print.  [default: {usual}, or what the name given to -o ends with]",
+    )
+
+
+def chosen_format(form: str | None, output: Path | None, formats: Collection[str]) -> str:
+    """The format asked for, or else the one that the output's name ends with, or else the first."""
+    ending = output.suffix.lower().removeprefix(".") if output else ""
+    return form or (ending if ending in formats else next(iter(formats)))
+
+
+def check_outputs(inputs: Iterable[StrPath | None], *outputs: Path | None, plot: Path | None = None) -> None:
+    """Refuse, before any work is spent, files that can't be written or would overwrite an input or each other."""
+    sources, targets = list(filter(None, inputs)), list(filter(None, (*outputs, plot)))
+    for target in targets:
+        check_output(target, sources)
+    if len({target.resolve() for target in targets}) < len(targets):
+        raise InputError(f"Two outputs name the same file, {targets[0]}. Give them different names.")
+    if plot:
+        plot_format(plot)
+
+
 def emit(text: str, output: Path | None) -> None:
     """Put a result in `output`, or on standard output."""
-    text = text if text.endswith("\n") else f"{text}\n"
+    # A result may quote a file's name, which need not be valid Unicode.
+    text = text.encode(errors="replace").decode() + "\n" * (not text.endswith("\n"))
     if output is None or str(output) == "-":
         click.echo(text, nl=False)
     else:

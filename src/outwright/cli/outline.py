@@ -5,9 +5,15 @@ from typing import Any
 
 import click
 
-from outwright.cli.options import emit, model_options, output_option
+from outwright.cli.options import (
+    check_outputs,
+    chosen_format,
+    emit,
+    format_option,
+    model_options,
+    output_option,
+)
 from outwright.errors import InputError
-from outwright.files import check_output
 from outwright.outlines.formats import FORMATS, check_format
 
 
@@ -29,7 +35,7 @@ from outwright.outlines.formats import FORMATS, check_format
     help="Find sections and name each, or ask for the whole outline.  [default: anchored, or as trained]",
 )
 @click.option("--ignore-headings", is_flag=True, help="Find sections afresh, without the author's headings.")
-@click.option("--format", "form", type=click.Choice(list(FORMATS)), default="md", help="What to print.")
+@format_option(FORMATS)
 @click.option(
     "--bookmarks", type=click.Path(path_type=Path), help="Also save a copy of a PDF with bookmarks."
 )
@@ -41,15 +47,13 @@ from outwright.outlines.formats import FORMATS, check_format
     help="Steer a local model towards the detail and style. A guide's folder as --model implies its own.",
 )
 @click.option("--strength", type=float, help="How hard to steer.  [default: 2 for preadd, otherwise 1]")
-def command(file: str, form: str, bookmarks: Path | None, output: Path | None, **options: Any) -> None:
+def command(file: str, form: str | None, bookmarks: Path | None, output: Path | None, **options: Any) -> None:
     """Outline FILE: text, Markdown, HTML, PDF, DOCX, EPUB, SRT or VTT. "-" reads standard input."""
     from outwright import outline, read_document
     from outwright.reading.source import read_bytes
 
-    for path in filter(None, (output, bookmarks)):
-        check_output(path, [file])
-    if output and bookmarks and output.resolve() == bookmarks.resolve():
-        raise InputError("--output and --bookmarks name the same file.")
+    check_outputs([file], output, bookmarks)
+    form = chosen_format(form, output, FORMATS)
     data = read_bytes(file)
     document = read_document(data, name=None if file == "-" else Path(file).name)
     check_format(document.source, form)

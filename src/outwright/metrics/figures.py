@@ -6,15 +6,15 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from outwright.checking.plot import plot_format
-from outwright.files import StrPath, replacing
+from outwright.files import StrPath
+from outwright.plots import fonts_for, save_figure
 
 
 @contextmanager
 def panels(path: StrPath, count: int, height: float, title: str, across: int = 3) -> Iterator[list[Any]]:
     """Yield `count` axes, each `height` inches tall, and save them to `path` afterwards."""
-    format = plot_format(path)
     across = min(across, count)
     down = -(-count // across)
     style = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
@@ -22,5 +22,8 @@ def panels(path: StrPath, count: int, height: float, title: str, across: int = 3
         figure = Figure(figsize=(max(5, 3.8 * across), min(300, 0.7 + height * down)), layout="constrained")
         figure.suptitle(title)
         yield [figure.add_subplot(down, across, place + 1) for place in range(count)]
-        with replacing(path) as scratch:
-            figure.savefig(scratch, dpi=130, format=format)
+        # Groups and categories are the user's words, in any script.
+        for text in figure.findobj(Text):
+            if not text.get_text().isascii() and (families := fonts_for(text.get_text())[0]):
+                text.set_fontfamily(families)
+        save_figure(figure, path)
