@@ -12,7 +12,8 @@ import outwright
 from outwright.models.engine import EngineGenerator
 from outwright.models.loading import load_embedder
 from outwright.models.protocol import Message, Request, Sampling
-from outwright.progress import watching
+from outwright.progress import log, watching
+from outwright.reading import parse_text
 from outwright.web import answers
 
 
@@ -39,6 +40,17 @@ def test_an_outline_is_the_librarys_and_another_style_redoes_no_shared_work(clie
     asked = len(model.calls)
     assert client.post("/api/outline", json={"text": BEES}).json() == found
     assert len(model.calls) == asked
+
+
+def test_a_warning_from_reading_comes_with_every_outline_of_the_document(client, monkeypatch):
+    def read_with_warning(text):
+        log.warning("A page was passed over.")
+        return parse_text(text)
+
+    monkeypatch.setattr("outwright.web.desk.parse_text", read_with_warning)
+    ask = {"text": "## Clay\n\nIt is wet.\n\n## Sand\n\nIt is dry.", "detail": "concise"}
+    notes = [client.post("/api/outline", json=ask).json()["notes"] for _ in range(2)]
+    assert notes == [["A page was passed over."]] * 2
 
 
 def test_a_pdf_comes_back_with_bookmarks(client):

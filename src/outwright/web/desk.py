@@ -3,7 +3,6 @@
 import hashlib
 import json
 import tempfile
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -15,7 +14,6 @@ from outwright.document import Document
 from outwright.errors import InputError
 from outwright.inputs import as_outline
 from outwright.models.loading import server_url
-from outwright.outline_files import read_outline
 from outwright.outlines.bookmarks import write_bookmarks
 from outwright.outlines.formats import check_format
 from outwright.outlines.parsing import parse_outline
@@ -30,8 +28,6 @@ from outwright.writing import write
 
 Value = TypeVar("Value")
 _KEPT = 4
-_READING = threading.Lock()
-"""PDFium may be used by only one thread at a time."""
 
 
 class _Recent(Generic[Value]):
@@ -57,10 +53,11 @@ class Desk:
         self.models = Lane(settings.max_queue)
         self.files = Lane(4 * settings.max_queue)
         """For reading and converting, which shouldn't wait for a long draft."""
-        self._outliners: _Recent[Outliner] = _Recent()
+        self._outliners: _Recent[tuple[Outliner, list[str]]] = _Recent()
+        """Each with the warnings from reading its document, which every later request gets too."""
         self._reports: _Recent[Report] = _Recent()
 
-    def outline(self, content: str | bytes, ask: asks.OutlineText | asks.OutlineFile) -> Result:
+    def outline(self, content: str | bytes, ask: asks.OutlineText | asks.OutlineFile, job: Job) -> Result:
         name, settings = getattr(ask, "name", None), self.settings
 
         def begin() -> Outliner:
@@ -72,7 +69,8 @@ class Desk:
                 seed=settings.seed or 0,
             )
 
-        outliner = self._outliners.get(content, (name, ask.ignore_headings), begin)
+        key = name, ask.ignore_headings
+        outliner, job.notes[:] = self._outliners.get(content, key, lambda: (begin(), job.notes.copy()))
         if ask.format != "pdf":
             check_format(outliner.document.source, ask.format)
             return rendered(outliner.outline(ask.detail, ask.style, ask.method), ask.format)
@@ -124,25 +122,13 @@ def rendered(result: Any, format: str) -> Result:
 
 def document_of(content: str | bytes, name: str | None) -> Document:
     """Text is parsed here, since the library would look on the disk for one that resembles a file's name."""
-    if isinstance(content, str):
-        return parse_text(content)
-    with _READING:
-        return read_document(content, name=name or None)
+    return parse_text(content) if isinstance(content, str) else read_document(content, name=name or None)
 
 
 def outline_of(given: asks.TypedOutline) -> Outline:
     if isinstance(given, list):
         return as_outline(given)
     return parse_outline(given if isinstance(given, str) else json.dumps(given))
-
-
-def uploaded_outline(data: bytes, name: str | None) -> Outline:
-    with _scratch("outline") as path:
-        path.write_bytes(data)
-        try:
-            return read_outline(path)
-        except InputError as error:
-            raise InputError(str(error).replace(str(path), name or "The input")) from error
 
 
 @contextmanager

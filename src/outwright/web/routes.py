@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 
 from fastapi import APIRouter, Query, Request, Response
 
+from outwright import outline_files
 from outwright.models.loading import server_url
 from outwright.web import answers, asks
-from outwright.web.desk import Desk, document_of, outline_of, rendered, uploaded_outline
+from outwright.web.desk import Desk, document_of, outline_of, rendered
 from outwright.web.replies import JobResponse, Rendered
 from outwright.writing.draft import assemble
 
@@ -19,13 +20,13 @@ def work_routes(desk: Desk) -> APIRouter:
     @router.post("/outline", response_model=answers.Outline)
     async def outline(ask: asks.OutlineText) -> Response:
         """Outline a text. Sent again with another detail or style, it redoes no shared work."""
-        return JobResponse(desk.models, lambda _: desk.outline(ask.text, ask), ask.stream)
+        return JobResponse(desk.models, lambda job: desk.outline(ask.text, ask, job), ask.stream)
 
     @router.post("/outline/file", response_model=answers.Outline, openapi_extra=answers.FILE_BODY)
     async def outline_file(request: Request, ask: Annotated[asks.OutlineFile, Query()]) -> Response:
         """Outline the file that is the request's body: text, Markdown, HTML, PDF, DOCX, EPUB, SRT or VTT."""
         data = await request.body()
-        return JobResponse(desk.models, lambda _: desk.outline(data, ask), ask.stream)
+        return JobResponse(desk.models, lambda job: desk.outline(data, ask, job), ask.stream)
 
     @router.post("/write", response_model=answers.Draft)
     async def write(ask: asks.Write) -> Response:
@@ -52,7 +53,7 @@ def file_routes(desk: Desk) -> APIRouter:
     async def read_outline(request: Request, ask: Annotated[asks.Upload, Query()]) -> Response:
         """Read the outline in a file: text, Markdown, OPML, JSON or DOCX."""
         data = await request.body()
-        return JobResponse(desk.files, lambda _: uploaded_outline(data, ask.name).to_dict())
+        return JobResponse(desk.files, lambda _: outline_files.read_outline(data, name=ask.name).to_dict())
 
     @router.post("/read/text", response_model=answers.Text, openapi_extra=answers.FILE_BODY)
     async def read_text(request: Request, ask: Annotated[asks.Upload, Query()]) -> Response:

@@ -42,7 +42,7 @@ class Server:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         try:
             self._socket = socket.create_server((host, port), family=family)
-        except (OSError, TypeError) as error:
+        except (OSError, TypeError, OverflowError) as error:
             cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
             raise InputError(
                 f"Can't listen on {host}, port {port}: {cause}. Choose another --port or --host."
