@@ -78,6 +78,15 @@ def test_only_what_changed_is_redone(folder, out, caplog):
     assert [line["detail"] for line in lines(out)] == ["concise"] * 3
 
 
+def test_a_result_is_not_lost_when_its_input_fails_later(folder, out):
+    run(folder, out)
+    earlier = lines(out)[0]
+    (folder / "a.md").write_text("")
+    assert run(folder, out) == run(folder, out) == BatchSummary(0, 2, 1)
+    assert "error" in lines(out)[0]
+    assert [lines(aside) for aside in out.parent.glob("out.removed*")] == [[earlier]]
+
+
 def test_a_file_cut_anywhere_is_completed(folder, out):
     run(folder, out)
     whole = out.read_bytes()

@@ -47,7 +47,7 @@ def _connected(address: str) -> Iterator[Any]:
         import ray
         import ray.data
     except ImportError as error:
-        raise InputError("--ray needs an extra: pip install 'outwright[ray]'.") from error
+        raise InputError("--ray needs another package: pip install 'ray[data]'.") from error
     is_ours = not ray.is_initialized()
     notes = logging.getLogger("ray.data")
     level = notes.level

@@ -160,13 +160,15 @@ class Results:
         self._note(outcome.id, outcome.key, start, outcome.blame is None)
 
     def finish(self) -> None:
-        gone = "FROM lines WHERE ok AND id NOT IN (SELECT id FROM inputs)"
+        gone = "FROM lines WHERE ok AND id NOT IN (SELECT id FROM inputs JOIN lines USING (id, key) WHERE ok)"
         if count := self._one(f"SELECT count(DISTINCT id) {gone}"):
-            # They may have taken hours, and a narrower --include is all it takes to leave them out.
+            # They may have taken hours, and a narrower --include or a lost server is all it takes.
             names = (self._path.with_suffix(f".removed{number}.jsonl") for number in itertools.count(1))
             aside = next(name for name in names if not os.path.lexists(name))
             self._copy(f"SELECT max(start) {gone} GROUP BY id ORDER BY id", aside)
-            log.warning("Results whose inputs are gone, %d in all, were moved to %s.", count, aside.name)
+            log.warning(
+                "Results of inputs that are gone or now fail (%d) were moved to %s.", count, aside.name
+            )
         self._copy("SELECT start FROM inputs JOIN lines USING (id, key) ORDER BY number, id", self._path)
 
     def _copy(self, starts: str, target: Path) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-from outwright.cli.options import emit, model_options, output_option
-from outwright.files import check_output
+from outwright.cli.options import check_outputs, chosen_format, emit, format_option, model_options, output_option
+
+_FORMATS = ("md", "json")
 
 
 @click.command("write")
@@ -28,7 +29,7 @@ from outwright.files import check_output
     help="guided drafts and checks each point's part; the others are the paper's. "
     "A model from `train writer` uses its own.",
 )
-@click.option("--format", "form", type=click.Choice(["md", "json"]), default="md", help="What to print.")
+@format_option(_FORMATS)
 @output_option
 @model_options
 def command(outline: str, form: Any, output: Path | None, **options: Any) -> None:
@@ -38,8 +39,8 @@ def command(outline: str, form: Any, output: Path | None, **options: Any) -> Non
     """
     from outwright import read_outline, write
 
-    if output:
-        check_output(output, [outline])
+    check_outputs([outline], output)
+    form = chosen_format(form, output, _FORMATS)
     if form == "md" and output is None:
         with _printing_lines() as show:
             write(read_outline(outline), on_text=show, **options)

@@ -14,7 +14,7 @@ def hub_rows(source: str) -> list[dict[str, Any]]:
     try:
         import datasets
     except ImportError as error:
-        raise InputError("Hub data sets need an extra: pip install 'outwright[datasets]'.") from error
+        raise InputError("Hub data sets need another package: pip install datasets.") from error
     try:
         loaded = datasets.load_dataset(name, config or None, split=split or None)
         if split:

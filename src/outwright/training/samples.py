@@ -84,7 +84,7 @@ def _sample(attributes: Mapping[str, Attribute], row: Row, split: str) -> Sample
         raise InputError(f"{' and '.join(names)} are of one kind, and a row takes one detail and one style.")
     language = cell_text(row, "language").strip().lower()[:2] if method == "anchored" else ""
     names.sort(key=lambda name: attributes[name].kind)
-    document = cell_text(row, "id")
+    document = cell_text(row, "document") or cell_text(row, "id")
     return Sample(method, text, answer, tuple(names), language or _language(text), split, document)
 
 

@@ -9,6 +9,7 @@ from outwright.errors import InputError
 from outwright.outlines.markdown import heading_line
 from outwright.outlines.tree import Outline
 from outwright.text.words import count_words
+from outwright.inputs import one_of
 from outwright.writing.brief import MOST_WORDS, Brief, make_brief
 
 _DEEPEST_HEADING = 6
@@ -55,6 +56,7 @@ class Draft:
         return {"text": self.text, "words": self.words, "sections": sections, "usage": asdict(self.usage)}
 
     def render(self, format: Literal["md", "json"] = "md") -> str:
+        one_of("format", format, ["md", "json"])
         return json.dumps(self.to_dict(), ensure_ascii=False, indent=2) if format == "json" else self.text
 
 
