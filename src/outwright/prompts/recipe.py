@@ -1,16 +1,15 @@
 """How a trained outliner is to be asked. It is saved with the model, so that our prompts can change."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
+from typing import Any
 
-from outwright.errors import InputError, ModelError
-from outwright.files import write_file
 from outwright.models.protocol import Message, Request
 from outwright.prompts.attributes import ATTRIBUTES, Attribute, with_own
 from outwright.prompts.outlining import direct_messages
+from outwright.prompts.saved import load_recipe, save_recipe
 from outwright.text.language import language_name
 
 RECIPE_FILE = "outwright_outliner.json"
@@ -87,26 +86,19 @@ class Recipe:
         return min(longest) * 3 // 2 + 4 if all(longest) else None
 
     def save(self, folder: Path) -> None:
-        content = json.dumps({"version": VERSION, **asdict(self)}, ensure_ascii=False, indent=2)
-        write_file(folder / RECIPE_FILE, content + "\n")
+        save_recipe(self, folder / RECIPE_FILE, VERSION)
 
 
 def read_recipe(folder: Path | None) -> Recipe | None:
     """The recipe in a model's folder, if it was trained as an outliner."""
-    if folder is None or not (path := folder / RECIPE_FILE).is_file():
-        return None
-    try:
-        value = json.loads(path.read_bytes())
-        if (version := value.pop("version")) > VERSION:
-            raise ModelError(
-                f"{path} is version {version}, but only {VERSION} can be read. Upgrade Outwright."
-            )
-        value["prompts"] = {method: Prompt(**value["prompts"][method]) for method in ("anchored", "direct")}
-        value["attributes"] = attributes = with_own({}, value["attributes"])
-        recipe = Recipe(**value)
-        for method, longest in recipe.trained.items():
-            recipe.messages(method, "", [name for name in longest if name], "de")
-            recipe.answer_tokens(method, list(attributes))
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, InputError) as error:
-        raise ModelError(f"{path} is damaged ({error!r:.200}). Restore it, or train again.") from error
+    return load_recipe(folder, RECIPE_FILE, VERSION, _checked)
+
+
+def _checked(value: dict[str, Any]) -> Recipe:
+    value["prompts"] = {method: Prompt(**value["prompts"][method]) for method in ("anchored", "direct")}
+    value["attributes"] = attributes = with_own({}, value["attributes"])
+    recipe = Recipe(**value)
+    for method, longest in recipe.trained.items():
+        recipe.messages(method, "", [name for name in longest if name], "de")
+        recipe.answer_tokens(method, list(attributes))
     return recipe

@@ -1,12 +1,10 @@
 """How a trained writer is to be asked. It is saved with the model, so that our layout can change."""
 
-import json
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import get_origin
+from typing import Any, get_origin
 
-from outwright.errors import ModelError
-from outwright.files import write_file
+from outwright.prompts.saved import load_recipe, save_recipe
 
 WRITER_FILE = "outwright_writer.json"
 SUMMARISER_FOLDER = "summariser"
@@ -45,26 +43,20 @@ class WriterRecipe:
         return (self.snippet_mark if self.encoder_decoder else self.point_prompt.partition("$")[0]).strip()
 
     def save(self, folder: Path) -> None:
-        write_file(folder / WRITER_FILE, json.dumps({"version": VERSION, **asdict(self)}, indent=2) + "\n")
+        save_recipe(self, folder / WRITER_FILE, VERSION)
 
 
 def read_writer_recipe(folder: Path | None) -> WriterRecipe | None:
     """The recipe in a model's folder, if it was trained as a writer."""
-    if folder is None or not (path := folder / WRITER_FILE).is_file():
-        return None
-    try:
-        value = json.loads(path.read_bytes())
-        if (version := value.pop("version")) > VERSION:
-            raise ModelError(
-                f"{path} is version {version}, but only {VERSION} can be read. Upgrade Outwright."
-            )
-        recipe = WriterRecipe(**value)
-        for field in fields(recipe):
-            if type(getattr(recipe, field.name)) is not (get_origin(field.type) or field.type):
-                raise TypeError(field.name)
-        tokens = [*recipe.start, recipe.end, *recipe.source_start, *recipe.source_end]
-        if recipe.context < SHORTEST_CONTEXT or not all(type(each) is int and each >= 0 for each in tokens):
-            raise ValueError("context or tokens")
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise ModelError(f"{path} is damaged ({error!r:.200}). Restore it, or train again.") from error
+    return load_recipe(folder, WRITER_FILE, VERSION, _checked)
+
+
+def _checked(value: dict[str, Any]) -> WriterRecipe:
+    recipe = WriterRecipe(**value)
+    for field in fields(recipe):
+        if type(getattr(recipe, field.name)) is not (get_origin(field.type) or field.type):
+            raise TypeError(field.name)
+    tokens = [*recipe.start, recipe.end, *recipe.source_start, *recipe.source_end]
+    if recipe.context < SHORTEST_CONTEXT or not all(type(each) is int and each >= 0 for each in tokens):
+        raise ValueError("context or tokens")
     return recipe

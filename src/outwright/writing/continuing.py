@@ -10,7 +10,8 @@ from outwright.text.words import count_words
 from outwright.writing.conversations import token_room
 from outwright.writing.prose import at_sentence_end
 
-SAMPLING = Sampling(temperature=0.8, top_p=0.95, repetition_penalty=1.1)
+SAMPLING = Sampling(temperature=0.8, top_p=0.95)
+"""A repetition penalty scales logits, and gpt2's lie near -100: it would never write "the" or a stop twice."""
 _HALF_A_SENTENCE = 8
 _FALSE_STARTS = 8
 

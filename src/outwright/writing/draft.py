@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from outwright.errors import InputError
+from outwright.inputs import one_of
 from outwright.outlines.markdown import heading_line
 from outwright.outlines.tree import Outline
 from outwright.text.words import count_words
-from outwright.inputs import one_of
 from outwright.writing.brief import MOST_WORDS, Brief, make_brief
 
 _DEEPEST_HEADING = 6
