@@ -2,9 +2,12 @@
 
 import pytest
 import torch
+from conftest import SMALL_MODEL
 from training.plain import BATCH, SEED, gradient, moved_objective, plain_losses
 
+from outwright.training.reader import Reader
 from outwright.training.settings import PAIRED, Settings
+from outwright.training.weights import Weights
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 ON_GPU = DEVICE == "cuda"
@@ -42,3 +45,8 @@ def test_gradients_stay_close_to_float(architecture, full, objective, dtype):
     settings = Settings(objective=objective, k=7, full=full, checkpointing=full == (objective == "tdpo"))
     ours, plain = errors(architecture, settings, dtype)
     assert ours < 2 * plain + 1e-3
+
+
+def test_a_real_model_shares_its_articles_in_bfloat16():
+    """Its attention scores are far larger than a random model's, and don't bear rounding."""
+    assert Reader(Weights(SMALL_MODEL, Settings(), torch.bfloat16).model).shares

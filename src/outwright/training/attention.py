@@ -17,8 +17,8 @@ from outwright.training.tiled_attention import TiledAttention
 ATTENTION = "outwright_shared"
 TILED_FROM = 400
 """The number of queries from which tiles beat torch's CPU kernel."""
-_PLAIN_PAIRS = 400 * 400
-"""Up to this many pairs of query and key, plain products beat it several times over in bfloat16."""
+_FEW_PAIRS = 250 * 250
+"""Up to this many pairs of query and key, that kernel is twice as fast in float32 as in bfloat16."""
 
 _Pair = tuple[Tensor, Tensor]
 """Keys and values."""
@@ -88,9 +88,11 @@ def _causal(
     window = min(window or keys, keys)
     if query.is_cpu and query.dtype == torch.float32 and window == keys and length >= TILED_FROM:
         return TiledAttention.apply(*(each.squeeze(0) for each in (query, key, value)), scale)[None]
-    is_plain = query.is_cpu and query.dtype == torch.bfloat16 and length * keys <= _PLAIN_PAIRS
+    if query.is_cpu and query.dtype != torch.float32 and length * keys <= _FEW_PAIRS:
+        with torch.autocast("cpu", enabled=False):
+            return _causal(layout, query.float(), key.float(), value.float(), scale, window).to(query.dtype)
     mask = None
-    if is_plain or min(length, window) < keys:
+    if min(length, window) < keys:
         if (length, keys, window) not in layout.tensors:
             places = torch.arange(keys, device=query.device)
             back = places[-length:, None] - places
@@ -99,10 +101,6 @@ def _causal(
                 hidden, -torch.inf
             )
         mask = layout.tensors[length, keys, window]
-    if is_plain:
-        scores = (query.reshape(1, key.shape[1], -1, query.shape[3]) @ key.mT).unflatten(2, (-1, length))
-        shares = torch.add(mask, scores, alpha=scale).softmax(4).flatten(2, 3)
-        return (shares @ value).view(1, -1, length, value.shape[3]).transpose(1, 2)
     if not query.is_cpu:
         # Short of FlashAttention, a GPU's fused kernels don't take grouped heads.
         repeats = query.shape[1] // key.shape[1]

@@ -120,7 +120,9 @@ class Reader(nn.Module):
         model, config = self.model, self.model.config.get_text_config()
         if not model.is_backend_compatible():
             return f"{type(model).__name__} doesn't use transformers' attention interface"
-        trial = [[Exchange([3, 4, 5, 6, 7], [8, 9, 10, 11, 12, 13]), Exchange([3, 4, 5, 14], [15, 16, 17])]]
+        # The lowest ids are often control tokens, on which bfloat16's own rounding would fail the trial.
+        ids = list(range(min(320, model.get_input_embeddings().weight.shape[0]))[-15:])
+        trial = [[Exchange(ids[:5], ids[5:11]), Exchange([*ids[:3], ids[11]], ids[12:])]]
         layout = Layout()
         layout.add(trial[0], shared_length(trial[0]))
         expected, usual = self._apart(trial).float(), model.config._attn_implementation
