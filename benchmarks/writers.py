@@ -23,7 +23,7 @@ from outwright.progress import log
 
 MODELS = {
     "gpt2": {"model": "openai-community/gpt2", "data": "stories", "steps": 160, "batch_size": 2, "tests": 23},
-    "bart": {"model": "facebook/bart-base", "data": "news", "steps": 240, "batch_size": 3, "tests": 50},
+    "bart": {"model": "facebook/bart-base", "data": "news", "steps": 150, "batch_size": 3, "tests": 50},
 }
 ARMS = {  # The chief finding comes first.
     "gpt2-baseline": {"method": "baseline"},

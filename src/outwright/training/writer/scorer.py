@@ -47,6 +47,9 @@ class _Seq2SeqReader(Reader):
         """Nothing is shared between passes, but as with sharing, states are taken before the head."""
         self.shares = True
         self._has_bias = bool(getattr(self.model, "final_logits_bias", torch.zeros(1)).any())
+        if self.model.dtype == torch.bfloat16 and not torch.accelerator.is_available():
+            # A CPU's fused kernel is slow in this type, and would add a quarter to the step.
+            self.model.set_attn_implementation("eager")
 
     def logits(self, states: Tensor) -> Tensor:
         logits = super().logits(states)
