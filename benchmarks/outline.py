@@ -1,6 +1,6 @@
 """How fast and how well `outline` works: python benchmarks/outline.py DATA_FOLDER STEP
 
-headings  ROUGE-1 against the labels' headings, and whether each detail doubles the one before
+growth    whether each detail doubles the one before
 speed     anchored, direct and plain transformers on 2,000-word articles; needs an idle machine
 scale     the command on 20,000 and 200,000 words; needs an idle machine
 """
@@ -12,21 +12,16 @@ import sys
 import tempfile
 import time
 from bisect import bisect_left
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from pathlib import Path
 
 from common import interval, load_rows
 
 import outwright
-from outwright.metrics.rouge import rouge
 from outwright.models.loading import load_generator
-from outwright.outlining import DEFAULT_MODEL
+from outwright.outlining import DIRECT_MODEL
 from outwright.outlining.direct import direct_request
-from outwright.outlining.naming import Namer
-from outwright.outlining.passages import Passages
-from outwright.outlining.sections import Section
 from outwright.outlining.trained import make_order
-from outwright.reading import parse_text
 from outwright.text.words import count_words
 
 
@@ -34,24 +29,9 @@ def without_headings(markdown: str) -> str:
     return "\n".join(line for line in markdown.splitlines() if not line.startswith("#"))
 
 
-def headings(data: Path, count: int) -> None:
-    scores, doubles = [], {"moderate": [], "comprehensive": []}
-    rows = load_rows(data, "outlines", "test", count or 16)
-    for row in rows:
-        document = parse_text("\n\n".join(row["paragraphs"]))
-        offsets = [0, *accumulate(len(paragraph) + 2 for paragraph in row["paragraphs"])]
-        starts = [sentence.start for sentence in document.sentences]
-        labels = [leaf for top in row["sections"] for leaf in top["children"] or [top]]
-        edges = [*(bisect_left(starts, offsets[leaf["start"]]) for leaf in labels), len(starts)]
-        leaves = [Section(range(*edge), 0) for edge in pairwise(edges)]
-        Namer(Passages(document), lambda: load_generator(DEFAULT_MODEL)).give_headings(leaves, "objective")
-        pairs = zip(leaves, labels, strict=True)
-        scores.append(
-            sum(rouge(leaf.heading or "", label["objective"], "en").rouge1 for leaf, label in pairs)
-            / len(labels)
-        )
-    print(f"ROUGE-1 of objective headings, true spans, {len(rows)} documents: {interval(scores)}", flush=True)
-    for row in rows[: len(rows) // 2]:
+def growth(data: Path, count: int) -> None:
+    doubles = {"moderate": [], "comprehensive": []}
+    for row in load_rows(data, "outlines", "test", count or 8):
         paths = list(outwright.outline("\n\n".join(row["paragraphs"]), detail="comprehensive").walk())
         concise = sum(count_words(path[0].heading) for path in paths if len(path) == 1)
         moderate = sum(count_words(path[-1].heading) for path in paths)
@@ -69,13 +49,13 @@ def speed(data: Path, count: int) -> None:
 
     texts = (without_headings(row["markdown"]) for row in load_rows(data, "sections_en", "test"))
     articles = [text for text in texts if 1850 <= count_words(text) <= 2150][: count or 3]
-    tokenizer = transformers.AutoTokenizer.from_pretrained(DEFAULT_MODEL)
-    plain = transformers.AutoModelForCausalLM.from_pretrained(DEFAULT_MODEL, dtype=torch.float32)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(DIRECT_MODEL)
+    plain = transformers.AutoModelForCausalLM.from_pretrained(DIRECT_MODEL, dtype=torch.float32)
 
     def plain_transformers(article: str) -> None:
         """The direct method's prompt and stopping rule, in float32, the fastest type on a CPU."""
         request = direct_request(
-            load_generator(DEFAULT_MODEL), make_order("direct", None, None, None), article, "en"
+            load_generator(DIRECT_MODEL), make_order("direct", None, None, None), article, "en"
         )
         turns = [{"role": message.role, "content": message.content} for message in request.messages]
         inputs = tokenizer.apply_chat_template(turns, add_generation_prompt=True, return_tensors="pt")
@@ -122,7 +102,7 @@ def scale(data: Path, _: int) -> None:
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (headings, speed, scale)}
+    steps = {step.__name__: step for step in (growth, speed, scale)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("step", choices=steps)

@@ -2,19 +2,25 @@
 
     python recipes/default_outliner.py DATA_FOLDER WORK_FOLDER
 
-It takes about an hour and a half on one core, and the same command resumes it.
+It takes a little over two hours on one core, and the same command resumes it.
 """
 
 import argparse
 import logging
 import random
+import shutil
 from pathlib import Path
+
+from safetensors.torch import load_file, save_file
 
 import outwright
 from outwright.data import build_style
+from outwright.outlining import DEFAULT_MODEL
+from outwright.prompts.recipe import RECIPE_FILE
 from outwright.rows import read_rows, write_rows
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+WEIGHTS = "adapter_model.safetensors"
 # The instruction is read four times for each section in training, and a trained model needs no more.
 ATTRIBUTES = {
     "objective": outwright.Attribute("Plain heading:", "literary"),
@@ -32,6 +38,15 @@ def make_rows(data: Path, path: Path) -> None:
     write_rows(path, [row for row in rows if row["task"] != "point" or chance.random() < POINT_SHARE])
 
 
+def install(trained: Path, target: Path) -> None:
+    """Copy what is needed to run it, in half precision. The base brings the tokenizer, and the card stays."""
+    weights = load_file(trained / WEIGHTS)
+    save_file({name: tensor.half() for name, tensor in weights.items()}, target / WEIGHTS, {"format": "pt"})
+    shutil.copymode(trained / WEIGHTS, target / WEIGHTS)
+    for name in ("adapter_config.json", RECIPE_FILE):
+        shutil.copy(trained / name, target)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -42,9 +57,10 @@ def main() -> None:
     options.work.mkdir(parents=True, exist_ok=True)
     if not (rows := options.work / "rows.jsonl").is_file():
         make_rows(options.data, rows)
-    outwright.train_outliner(
+    run = outwright.train_outliner(
         rows, BASE, options.work / "adapter", attributes=ATTRIBUTES, learning_rate=7e-4, warmup=0.03
     )
+    install(run.folder, Path(DEFAULT_MODEL))
 
 
 if __name__ == "__main__":

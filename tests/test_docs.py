@@ -8,7 +8,6 @@ import re
 import shlex
 import shutil
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import click
@@ -58,8 +57,6 @@ def small_defaults(monkeypatch, small_model):
 
     monkeypatch.setattr(judge, "ENGLISH_NLI", judge.FAST_ENGLISH_NLI)
     monkeypatch.setattr(outwright, "write", write_briefly)
-    for name in ("outline", "Outliner", "run_batch"):
-        monkeypatch.setattr(outwright, name, partial(getattr(outwright, name), model=small_model))
 
 
 @pytest.fixture

@@ -53,6 +53,14 @@ def test_a_batch_keeps_its_order_limits_and_stops(model):
     assert stopped.text.count(",") == 1 and not stopped.truncated
 
 
+def test_a_search_gives_distinct_answers_likeliest_first(model):
+    [best] = model.generate([ask("What is the capital of France?")], Sampling(beams=3))
+    found = [best, *best.alternatives]
+    assert "Paris" in best.text and len({each.text for each in found}) == 3
+    assert [each.log_prob for each in found] == sorted((each.log_prob for each in found), reverse=True)
+    assert -2 < best.log_prob < 0
+
+
 def test_a_seed_repeats_and_another_differs(model):
     def story(seed):
         model.reseed(seed)

@@ -36,7 +36,9 @@ class Job:
 
     @property
     def default_model(self) -> str:
-        return os.fspath((outlining if self.task == "outline" else writing).DEFAULT_MODEL)
+        if self.task == "write":
+            return writing.DEFAULT_MODEL
+        return outlining.DIRECT_MODEL if self.options["method"] == "direct" else outlining.DEFAULT_MODEL
 
     @property
     def has_loaded_model(self) -> bool:

@@ -8,7 +8,14 @@ from typing import Any
 
 import click
 
-from outwright.cli.options import check_outputs, chosen_format, emit, format_option, model_options, output_option
+from outwright.cli.options import (
+    check_outputs,
+    chosen_format,
+    emit,
+    format_option,
+    model_options,
+    output_option,
+)
 
 _FORMATS = ("md", "json")
 

@@ -3,10 +3,10 @@
 from outwright.inputs import DocumentInput
 from outwright.models.loading import ModelChoice
 from outwright.outlines.tree import Detail, Outline, Style
-from outwright.outlining.outliner import DEFAULT_MODEL, Outliner
+from outwright.outlining.outliner import DEFAULT_MODEL, DIRECT_MODEL, Outliner
 from outwright.outlining.trained import Decoding, Method
 
-__all__ = ["DEFAULT_MODEL", "Outliner", "outline"]
+__all__ = ["DEFAULT_MODEL", "DIRECT_MODEL", "Outliner", "outline"]
 
 
 def outline(

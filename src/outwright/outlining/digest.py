@@ -1,9 +1,11 @@
 """The few sentences that stand for a section when a model names it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from outwright.outlining.passages import Passages
-from outwright.text.words import WORD
+from outwright.text.words import WORD, count_words
 from outwright.vectors import unit
 
 DIGEST_WORDS = 78
@@ -46,3 +48,12 @@ def first_words(text: str, count: int) -> str:
         if number == count:
             return text[: word.start()].rstrip(" ,;:(") + "..."
     return text
+
+
+def fitted(text: str, count_tokens: Callable[[str], int], tokens: int) -> str:
+    """As many of the first words of `text` as make up `tokens`."""
+    text = text[: 12 * tokens]
+    for words in range(count_words(text), 0, -1):
+        if count_tokens(shorter := first_words(text, words)) <= tokens:
+            return shorter
+    return text[:tokens]

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import cache
+from pathlib import Path
 from typing import Any, get_args
 
 from outwright.document import Document
@@ -10,14 +12,19 @@ from outwright.inputs import DocumentInput, as_document
 from outwright.models.loading import MULTILINGUAL_MODEL, ModelChoice, load_generator, server_url
 from outwright.models.protocol import Generator
 from outwright.outlines.tree import Detail, Node, Outline, Style
+from outwright.outlining.asking import Answers, Asker
 from outwright.outlining.direct import direct_sections
-from outwright.outlining.naming import Answers, Namer
+from outwright.outlining.naming import give_headings
 from outwright.outlining.passages import Passages
+from outwright.outlining.points import give_points
 from outwright.outlining.sections import Section, find_sections
 from outwright.outlining.trained import Decoding, Method, Order, make_order, open_model
+from outwright.prompts.recipe import read_recipe
 from outwright.text.language import language_name
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+DEFAULT_MODEL = str(Path(__file__).with_name("default_model"))
+"""Our adapter, which names sections."""
+DIRECT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 
 
 class Outliner:
@@ -40,6 +47,7 @@ class Outliner:
         self.document = as_document(document)
         self._model, self._recipe = open_model(model, base_url, DEFAULT_MODEL, decoding, strength)
         self._base_url, self._seed, self._ignore_headings = base_url, seed, ignore_headings
+        self._is_default = self._model is None and not server_url(base_url)
         self._passages = Passages(self.document)
         self._trees: dict[Detail, list[Section]] = {}
         self._answers: Answers = {}
@@ -62,36 +70,41 @@ class Outliner:
 
     def _direct(self, order: Order) -> list[Section]:
         article = _without_headings(self.document) if self._ignore_headings else self.document.text
-        return direct_sections(self._passages, self._required("The direct method"), order, article)
+        speaker = self._required("The direct method", DIRECT_MODEL)
+        return direct_sections(self._passages, speaker, order, article)
 
     def _anchored(self, order: Order) -> list[Section]:
-        load_speaker = self._speaker
-        if self._model is not None or server_url(self._base_url) or order.style != "objective":
+        @cache
+        def load_speaker() -> Generator | None:
+            if order.style == "objective":
+                return self._speaker(DEFAULT_MODEL)
+            return self._required(f"The {order.style} style", DEFAULT_MODEL)
+
+        if not self._is_default or order.style != "objective":
             # A wrong name should fail now, not after a book has been embedded.
-            is_plain = order.style == "objective"
-            speaker = self._speaker() if is_plain else self._required(f"The {order.style} style")
-            load_speaker = lambda: speaker  # noqa: E731
+            load_speaker()
         detail = _standard(order.detail, Detail)
         if detail not in self._trees:
             self._trees[detail] = find_sections(self._passages, detail, not self._ignore_headings)
         sections = deepcopy(self._trees[detail])
-        namer = Namer(self._passages, load_speaker, order.recipe, self._answers)
-        namer.give_headings(sections, order.style)
+        recipe = read_recipe(Path(DEFAULT_MODEL)) if self._is_default else order.recipe
+        asker = Asker(self._passages, load_speaker, recipe, self._answers)
+        give_headings(sections, order.style, self._passages, asker)
         if detail == "comprehensive":
-            namer.give_points(sections)
+            give_points(sections, self._passages, asker)
         return sections
 
-    def _speaker(self) -> Generator | None:
+    def _speaker(self, default: str) -> Generator | None:
         """The model, if it speaks the document's language."""
         language = self.document.language
-        if self._model is None and language != "en" and not server_url(self._base_url):
+        if self._is_default and language != "en":
             return None
-        generator = load_generator(self._model, self._base_url, DEFAULT_MODEL)
+        generator = load_generator(self._model, self._base_url, default)
         generator.reseed(self._seed)
         return generator if generator.speaks(language) else None
 
-    def _required(self, purpose: str) -> Generator:
-        if (speaker := self._speaker()) is None:
+    def _required(self, purpose: str, default: str) -> Generator:
+        if (speaker := self._speaker(default)) is None:
             raise InputError(
                 f"{purpose} needs a model that speaks {language_name(self.document.language)}, and this one "
                 f"doesn't. Use --model {MULTILINGUAL_MODEL}, or a server with --base-url."

@@ -12,8 +12,7 @@ from outwright.errors import ModelError
 from outwright.models.chat import ChatFormat
 from outwright.models.pretrained import describe_unloaded, load_tokenizer
 from outwright.models.protocol import Message
-from outwright.outlining.digest import DIGEST_WORDS, digest
-from outwright.outlining.naming import fitted
+from outwright.outlining.digest import DIGEST_WORDS, digest, fitted
 from outwright.outlining.passages import Passages
 from outwright.progress import progress_bar
 from outwright.prompts.recipe import Recipe
