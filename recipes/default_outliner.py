@@ -2,7 +2,8 @@
 
     python recipes/default_outliner.py DATA_FOLDER WORK_FOLDER
 
-It takes a little over two hours on one core, and the same command resumes it.
+It takes 45 minutes on one core with bfloat16 instructions, or over two hours without, and
+the same command resumes it.
 """
 
 import argparse
@@ -11,10 +12,13 @@ import random
 import shutil
 from pathlib import Path
 
+import numpy as np
 from safetensors.torch import load_file, save_file
+from sklearn.linear_model import LogisticRegression
 
 import outwright
 from outwright.data import build_style
+from outwright.models.loading import load_embedder
 from outwright.outlining import DEFAULT_MODEL
 from outwright.prompts.recipe import RECIPE_FILE
 from outwright.rows import read_rows, write_rows
@@ -47,6 +51,14 @@ def install(trained: Path, target: Path) -> None:
         shutil.copy(trained / name, target)
 
 
+def fit_literary_score(rows: Path, target: Path) -> None:
+    """What tells the two styles apart among candidate headings."""
+    known = [row for row in read_rows(rows) if row["task"] == "heading" and row["split"] == "train"]
+    vectors = load_embedder().embed([row["heading"] for row in known])
+    fitted = LogisticRegression(C=3, max_iter=300).fit(vectors, [row["style"] == "literary" for row in known])
+    np.save(target, np.append(fitted.coef_[0], fitted.intercept_).astype(np.float32))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -61,6 +73,7 @@ def main() -> None:
         rows, BASE, options.work / "adapter", attributes=ATTRIBUTES, learning_rate=7e-4, warmup=0.03
     )
     install(run.folder, Path(DEFAULT_MODEL))
+    fit_literary_score(rows, Path(DEFAULT_MODEL).with_name("literary.npy"))
 
 
 if __name__ == "__main__":

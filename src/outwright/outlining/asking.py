@@ -15,8 +15,9 @@ _SERVER_DIGEST_WORDS = 300
 _DIGEST_TOKENS = {"objective": 64, "literary": 64, "point": 120}
 """A local model's batch is fastest when its prompts are equally long, so digests are fitted to these."""
 _ANSWER_TOKENS = {"objective": 14, "literary": 16, "point": 48}
-_BEAMS = {"objective": 6, "literary": 8, "point": 3}
+_BEAMS = 3
 _GREEDY_ATTEMPTS = 2
+_SAMPLED = Sampling(temperature=0.8, top_p=0.9)
 
 Answers = dict[tuple[range, str | None, str, int], list[Completion]]
 """What the model has said, by span, author's heading, naming and attempt."""
@@ -47,23 +48,33 @@ class Asker:
             return {}
         keys = {section: (section.span, section.authors_heading, naming, attempt) for section in sections}
         if new := {key: section for section, key in keys.items() if key not in self._answers}:
-            requests = [self._request(model, section, naming, attempt) for section in new.values()]
-            with progress_bar("Summing up" if naming == "point" else "Naming", len(new), "sections") as bar:
-                answers = model.generate(requests, self._sampling(naming, attempt), lambda *_: bar.update())
-            for key, answer in zip(new, answers, strict=True):
-                self._answers[key] = [answer, *answer.alternatives]
+            # On development documents a choice helped literary headings, but not objective ones that passed.
+            # Only a trained model ends its answer by itself, as a search needs.
+            is_wide = bool(self.recipe) and (nearest(naming), attempt) in (("literary", 0), ("objective", 1))
+            sampling = (
+                Sampling(beams=_BEAMS) if is_wide else GREEDY if attempt < _GREEDY_ATTEMPTS else _SAMPLED
+            )
+            asked = [
+                (key, self._request(model, section, text, naming))
+                for key, section in new.items()
+                for text in self._excerpts(model, section.span, attempt, is_wide)
+            ]
+            with progress_bar("Summing up" if naming == "point" else "Naming", len(asked), "excerpts") as bar:
+                answers = model.generate([request for _, request in asked], sampling, lambda *_: bar.update())
+            for (key, _), answer in zip(asked, answers, strict=True):
+                self._answers.setdefault(key, []).extend([answer, *answer.alternatives])
         return {section: self._answers[key] for section, key in keys.items()}
 
-    def _sampling(self, naming: str, attempt: int) -> Sampling:
-        if attempt >= _GREEDY_ATTEMPTS:
-            return Sampling(temperature=0.8, top_p=0.9)
-        # Only a trained model ends its answer by itself, as a search needs.
-        return Sampling(beams=_BEAMS[nearest(naming)]) if self.recipe else GREEDY
-
-    def _request(self, model: Generator, section: Section, naming: str, attempt: int) -> Request:
+    def _excerpts(self, model: Generator, span: range, attempt: int, is_wide: bool) -> list[str]:
+        """A model's answers differ far more between excerpts than within one search."""
         words = DIGEST_WORDS if model.prefills or self.recipe else _SERVER_DIGEST_WORDS
-        # A greedy model gives the same answer again unless it is shown other sentences.
-        text = digest(self._passages, section.span, words, skip=attempt % 2)
+        excerpts = [digest(self._passages, span, words, skip=attempt % 2)]
+        if is_wide:
+            opening = " ".join(self._passages.text(span[:words]).split())
+            excerpts += [first_words(opening, words), digest(self._passages, span[len(span) // 3 :], words)]
+        return list(dict.fromkeys(excerpts))
+
+    def _request(self, model: Generator, section: Section, text: str, naming: str) -> Request:
         if section.authors_heading:
             text = f"{first_words(section.authors_heading, 12)}. {text}"
         # Other languages take more tokens to say as much, and a server's model may dress its answer up.

@@ -1,6 +1,6 @@
 """Giving sections their headings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from outwright.models.protocol import Completion
 from outwright.outlining.asking import Asker, nearest
 from outwright.outlining.passages import Passages
 from outwright.outlining.phrases import key_phrase
-from outwright.outlining.ranking import Candidate, best_heading
+from outwright.outlining.ranking import best_heading
 from outwright.outlining.rules import Rules
 from outwright.outlining.sections import Section, walk
 from outwright.progress import log
@@ -68,31 +68,31 @@ class _Namer:
             self._rules.take(section.heading)
         return len(sections)
 
-    def _candidates(self, section: Section, answers: Sequence[Completion]) -> list[Candidate]:
-        log_probs: dict[str, float] = {}
-        for answer in answers:
-            if heading := self._rules.heading(answer.text, section.span, answer.truncated):
-                log_probs.setdefault(heading, answer.log_prob)
-        if not log_probs:
-            return []
-        vectors = self._passages.embed(list(log_probs))
-        found = map(Candidate, log_probs, log_probs.values(), vectors)
-        return [each for each in found if self._style != "objective" or self._is_about(each, section)]
+    def _candidates(self, section: Section, answers: Sequence[Completion]) -> dict[str, Vectors]:
+        tidied = (self._rules.heading(answer.text, section.span, answer.truncated) for answer in answers)
+        headings = list(dict.fromkeys(filter(None, tidied)))
+        return {
+            heading: vector
+            for heading, vector in zip(headings, self._passages.embed(headings), strict=True)
+            if self._style != "objective" or self._is_about(heading, vector, section)
+        }
 
-    def _is_about(self, candidate: Candidate, section: Section) -> bool:
+    def _is_about(self, heading: str, vector: Vectors, section: Section) -> bool:
         language = self._passages.language
-        shares_words = stems(candidate.heading, language) & stems(self._passages.text(section.span), language)
-        return bool(shares_words) or float(candidate.vector @ self._topics[section]) >= _LEAST_RELEVANCE
+        shares_words = stems(heading, language) & stems(self._passages.text(section.span), language)
+        return bool(shares_words) or float(vector @ self._topics[section]) >= _LEAST_RELEVANCE
 
-    def _choose(self, section: Section, candidates: Sequence[Candidate]) -> None:
-        def table(vectors: list[Vectors]) -> Vectors:
-            return np.array(vectors, dtype=np.float32).reshape(-1, len(candidates[0].vector))
+    def _choose(self, section: Section, candidates: Mapping[str, Vectors]) -> None:
+        headings, topic = list(candidates), self._topics[section]
 
-        best = candidates[0]
-        if len(candidates) > 1:
-            rivals = table([topic for other, topic in self._topics.items() if other is not section])
-            style = nearest(self._style)
-            best = best_heading(candidates, style, self._passages, section.span, rivals, table(self._given))
-        section.heading = best.heading
-        self._rules.take(best.heading)
-        self._given.append(best.vector)
+        def table(vectors: Iterable[Vectors]) -> Vectors:
+            return np.array(list(vectors), dtype=np.float32).reshape(-1, len(topic))
+
+        best = 0
+        if len(headings) > 1:
+            rivals = table(topic for other, topic in self._topics.items() if other is not section)
+            literary = self._style == "literary" and self._passages.language == "en"
+            best = best_heading(table(candidates.values()), topic, rivals, table(self._given), literary)
+        section.heading = headings[best]
+        self._rules.take(headings[best])
+        self._given.append(candidates[headings[best]])

@@ -11,7 +11,7 @@ from outwright.outlining.rules import Rules
 from outwright.outlining.sections import Section, walk
 from outwright.progress import progress_bar
 
-_LEAST_ENTAILMENT = 0.9
+_LEAST_ENTAILMENT = 0.7
 
 
 def give_points(sections: Sequence[Section], passages: Passages, asker: Asker) -> None:

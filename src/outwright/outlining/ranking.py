@@ -1,56 +1,31 @@
 """Choosing among a section's candidate headings."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 
 import numpy as np
 
-from outwright.outlining.passages import Passages
-from outwright.text.words import count_words, stems
 from outwright.vectors import Vectors
 
-# Rounded from fits to development documents. The order is that of `features`.
-_WEIGHTS = {"objective": (1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0), "literary": (1.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0)}
+# Chosen on development documents. The unit is the log-odds that a heading is literary.
+_LEAD_WEIGHT, _CLEAR_LEAD = 30, 0.05
+_ECHO_WEIGHT, _ECHO_FROM = 5, 0.5
+_LITERARY_ENOUGH = 2
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    heading: str
-    log_prob: float
-    vector: Vectors
+def best_heading(candidates: Vectors, topic: Vectors, rivals: Vectors, given: Vectors, literary: bool) -> int:
+    """The one that best tells its section's `topic` from its `rivals`, and echoes no heading already `given`."""
+    lead = candidates @ topic - (candidates @ rivals.T).max(1, initial=0)
+    echo = (candidates @ given.T).max(1, initial=_ECHO_FROM)
+    scores = _LEAD_WEIGHT * lead.clip(max=_CLEAR_LEAD) - _ECHO_WEIGHT * echo
+    if literary:
+        weights = _literary_weights()
+        scores += (candidates @ weights[:-1] + weights[-1]).clip(max=_LITERARY_ENOUGH)
+    return int(scores.argmax())
 
 
-def best_heading(
-    candidates: Sequence[Candidate],
-    style: str,
-    passages: Passages,
-    span: range,
-    rivals: Vectors,
-    given: Vectors,
-) -> Candidate:
-    scores = features(candidates, passages, span, rivals, given) @ _WEIGHTS[style]
-    return candidates[int(scores.argmax())]
-
-
-def features(
-    candidates: Sequence[Candidate], passages: Passages, span: range, rivals: Vectors, given: Vectors
-) -> Vectors:
-    """A row for each candidate. `rivals` are the other sections' topics, and `given` the headings so far."""
-    vectors = np.stack([candidate.vector for candidate in candidates])
-    closeness = vectors @ passages.topic(span)
-    lead = closeness - (vectors @ rivals.T).max(1, initial=0)
-    agreement = vectors @ vectors.mean(0)
-    echo = ((vectors @ given.T).max(1, initial=0) - 0.5).clip(min=0)
-    in_passage = stems(passages.text(span), passages.language)
-    said = [stems(candidate.heading, passages.language) for candidate in candidates]
-    return np.column_stack(
-        [
-            [candidate.log_prob for candidate in candidates],
-            closeness,
-            lead.clip(max=0.1),
-            agreement,
-            echo,
-            [len(words & in_passage) / max(1, len(words)) for words in said],
-            [min(count_words(candidate.heading) * passages.scale, 6) for candidate in candidates],
-        ]
-    )
+@cache
+def _literary_weights() -> Vectors:
+    """A logistic regression on the English embedder's vectors; `recipes/default_outliner.py` rebuilds it."""
+    with files(__package__).joinpath("literary.npy").open("rb") as file:
+        return np.load(file)
