@@ -13,7 +13,7 @@ import outwright
 from outwright.cli import main
 from outwright.errors import ContextError, InputError, ModelError
 from outwright.text.language import detect_language
-from outwright.text.words import count_words, folded_words
+from outwright.text.words import count_words, folded_words, stems
 
 BEES = Path(__file__).parents[2] / "examples" / "bees.txt"
 PARAGRAPHS = BEES.read_text(encoding="utf-8").strip().split("\n\n")[1:]
@@ -49,9 +49,8 @@ def spans(outline, depth=9):
 
 
 @pytest.fixture(scope="module")
-def details(small_model):
-    names = ("concise", "moderate", "comprehensive")
-    return [outwright.outline(BEES, detail=detail, model=small_model) for detail in names]
+def details():
+    return [outwright.outline(BEES, detail=detail) for detail in ("concise", "moderate", "comprehensive")]
 
 
 def test_each_detail_refines_and_doubles_the_one_before(details):
@@ -68,8 +67,20 @@ def test_each_detail_refines_and_doubles_the_one_before(details):
         assert all(count_words(heading) <= 9 for heading in headings(outline))
 
 
-def test_style_changes_the_words_but_not_the_tree(details, small_model):
-    literary = outwright.outline(BEES, detail="concise", style="literary", model=small_model)
+def test_the_default_names_each_section_from_its_own_text(details):
+    outline = details[2]
+    leaves = [node for *_, node in outline.walk() if not node.children]
+    on_topic = [bool(stems(leaf.heading) & stems(outline.text[leaf.start : leaf.end])) for leaf in leaves]
+    assert sum(on_topic) >= 0.6 * len(leaves)
+    assert any(leaf.point not in outline.text for leaf in leaves)
+
+
+def test_an_untrained_model_is_given_worked_examples(small_model):
+    assert_well_formed(outwright.outline(" ".join(PARAGRAPHS[:2]), detail="comprehensive", model=small_model))
+
+
+def test_style_changes_the_words_but_not_the_tree(details):
+    literary = outwright.outline(BEES, detail="concise", style="literary")
     assert spans(literary) == spans(details[0])
     assert headings(literary) != headings(details[0])
 
@@ -136,6 +147,15 @@ def test_headings_are_tidied_or_replaced(answer, expected):
         assert heading == expected
     else:
         assert heading != answer and set(folded_words(heading)) <= {"and", *folded_words(text)}
+
+
+def test_a_heading_takes_no_number_from_another_section_and_keeps_an_abbreviations_stop():
+    text = "## Clay\n\nClay has three layers in the U.S. delta.\n\n## Sand\n\nSand has layers too."
+    with MockServer(
+        lambda call: "Three layers in the U.S." if "Clay" in call.prompt else "Three sands"
+    ) as server:
+        outline = outwright.outline(text, style="literary", base_url=server.url)
+    assert headings(outline) == ["Three layers in the U.S.", "Sand"]
 
 
 def test_a_point_that_the_passage_lacks_gives_way_to_its_own_sentence():

@@ -88,6 +88,12 @@ class Vocabulary:
         return capitalised(heading)
 
 
+def numbers(text: str) -> set[str]:
+    """The numbers in `text`, whether in figures or in English words."""
+    keys = map(_key, _TOKEN.findall(text))
+    return {_NUMBER_WORDS.get(key) or key for key in keys if key[0].isdigit() or key in _NUMBER_WORDS}
+
+
 def capitalised(text: str) -> str:
     """`text` with a capital first, unless it opens with a name such as iPhone or cloud.gov."""
     return text[0].upper() + text[1:] if regex.match(r"\p{Ll}[\p{Ll}'’-]*(?:[\s,:]|$)", text) else text

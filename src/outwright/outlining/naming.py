@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
+import regex
 
 from outwright.models.protocol import Completion
 from outwright.outlining.asking import Asker, nearest
+from outwright.outlining.grounding import numbers
 from outwright.outlining.passages import Passages
 from outwright.outlining.phrases import key_phrase
 from outwright.outlining.ranking import best_heading
@@ -17,6 +19,9 @@ from outwright.vectors import Vectors
 
 _ATTEMPTS = {"objective": 2, "literary": 4}
 _LEAST_RELEVANCE = 0.2
+_MOST_ECHO = 0.85
+_STOCK_ENDING = regex.compile(r" and (?:its|their) \w+$")
+"""A small model's way to fill out a heading, as in "The march and its aftermath"."""
 
 
 def give_headings(sections: Sequence[Section], style: str, passages: Passages, asker: Asker) -> None:
@@ -60,7 +65,14 @@ class _Namer:
             if attempt:
                 answers = self._asker.ask(sections, self._style, attempt)
             for section in sections:
-                if candidates := self._candidates(section, answers[section]):
+                candidates = self._candidates(section, answers[section])
+                if self._asker.recipe:
+                    fresh = {
+                        heading: each for heading, each in candidates.items() if self._is_fresh(heading, each)
+                    }
+                    # A wider search follows an objective heading's first try.
+                    candidates = fresh or (candidates if attempt or self._style != "objective" else {})
+                if candidates:
                     self._choose(section, candidates)
             sections = [section for section in sections if section.heading is None]
         for section in sections:
@@ -70,7 +82,9 @@ class _Namer:
 
     def _candidates(self, section: Section, answers: Sequence[Completion]) -> dict[str, Vectors]:
         tidied = (self._rules.heading(answer.text, section.span, answer.truncated) for answer in answers)
-        headings = list(dict.fromkeys(filter(None, tidied)))
+        # A number from elsewhere in the document is as wrong as an invented one.
+        known = numbers(f"{section.authors_heading or ''} {self._passages.text(section.span)}")
+        headings = [heading for heading in dict.fromkeys(tidied) if heading and numbers(heading) <= known]
         return {
             heading: vector
             for heading, vector in zip(headings, self._passages.embed(headings), strict=True)
@@ -81,6 +95,9 @@ class _Namer:
         language = self._passages.language
         shares_words = stems(heading, language) & stems(self._passages.text(section.span), language)
         return bool(shares_words) or float(vector @ self._topics[section]) >= _LEAST_RELEVANCE
+
+    def _is_fresh(self, heading: str, vector: Vectors) -> bool:
+        return not _STOCK_ENDING.search(heading) and all(vector @ each < _MOST_ECHO for each in self._given)
 
     def _choose(self, section: Section, candidates: Mapping[str, Vectors]) -> None:
         headings, topic = list(candidates), self._topics[section]

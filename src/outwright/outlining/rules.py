@@ -30,6 +30,8 @@ _PADDING = regex.compile(
     r"overview|nature) of (?!.*\b(?:in|on|for|to|as)\b)(?:the )?|(?=(?:role|significance|impact|importance) of ))",
     regex.I,
 )
+_CLOSING_MARKS = regex.compile(r"(?:(?<!\b\p{Lu}\.\p{Lu})\.|[。,;:， ])++$")
+"""But not the stop of "U.S."."""
 _QUOTED = regex.compile(r"""["“'‘「《](.*)["”'’」》]""")
 _EXAMPLES = {frozenset(stems(answer)) for _, answers in EXAMPLES for answer in answers.values()}
 
@@ -56,8 +58,7 @@ class Rules:
 
     def heading(self, answer: str, span: range, truncated: bool = False) -> str | None:
         """The model's answer as a heading, or None if it can't be one."""
-        text = _unwrapped(answer).rstrip(".。,;:， ")
-        text = _PADDING.sub("", text)
+        text = _PADDING.sub("", _CLOSING_MARKS.sub("", _unwrapped(answer)))
         if truncated or self._size(text) > LONGEST_HEADING:
             # What comes before the first pause is often a whole heading.
             text, *rest = _CLAUSE.split(text, maxsplit=1)
