@@ -93,6 +93,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--articles", type=int, default=200)
+    parser.add_argument("--looped", type=int, help="Time the loop on only this many of them")
     parser.add_argument("--model")
     given = parser.parse_args()
     options = ["--model", given.model] if given.model else []
@@ -109,12 +110,12 @@ def main() -> None:
         each = total / len(files)
         print(f"{len(files)} articles, {cores} cores. Seconds an article, with 95% intervals over articles:")
         print(f"batch, one run: {each:.2f}, at a peak of {peak / 1e9:.1f} GB", flush=True)
-        seconds, results = loop(files, options)
-        print(f"loop: {interval(seconds, digits=2)}")
+        seconds, results = loop(files[: given.looped], options)
+        print(f"loop, on {len(seconds)}: {interval(seconds, digits=2)}")
         print(f"batch's throughput over the loop's: {interval([s / each for s in seconds], digits=2)}")
         lines = map(json.loads, output.read_bytes().splitlines())
-        same = sum(line.items() >= result.items() for line, result in zip(lines, results, strict=True))
-        print(f"results equal to the loop's: {same} of {len(files)}", flush=True)
+        same = sum(line.items() >= result.items() for line, result in zip(lines, results, strict=False))
+        print(f"results equal to the loop's: {same} of {len(results)}", flush=True)
 
         os.environ["OMP_NUM_THREADS"] = "1"
         sample = files[:POOLED_ARTICLES]

@@ -174,7 +174,8 @@ def points(cases: list[Case], options: Any) -> None:
     cases = cases[: 2 * options.large_count]
     entailed = {id(case): load_entailer(JUDGE).probabilities(pairs(case)).argmax(1) == 0 for case in cases}
     quoted = {id(case): np.array([point in text for text, point in pairs(case)]) for case in cases}
-    show("points entailed", cases, lambda case: entailed[id(case)], 100)
+    show("points quoted or entailed", cases, lambda case: quoted[id(case)] | entailed[id(case)], 100)
+    show("points that the judge calls entailed", cases, lambda case: entailed[id(case)], 100)
     show("points that quote a sentence", cases, lambda case: quoted[id(case)], 100)
     show("the other points entailed", cases, lambda case: entailed[id(case)][~quoted[id(case)]], 100)
 

@@ -83,8 +83,6 @@ def entropy(rows, others, style):
 
 def add_entropies(rows, model, path):
     """Give each row its OTE. All the arms' new outlines share one reading of their article."""
-    import torch
-
     from outwright.metrics.entropy import load_entropy_model
 
     known = json.loads(path.read_bytes()) if path.exists() else {}
@@ -92,10 +90,7 @@ def add_entropies(rows, model, path):
         values = known.setdefault(article, {})
         texts = {row["prediction"] for row in rows if row["article"] == article}
         if missing := sorted(text for text in texts - values.keys() if text.strip()):
-            with torch.inference_mode():
-                values.update(
-                    zip(missing, load_entropy_model(model).entropies(article, missing), strict=True)
-                )
+            values.update(zip(missing, load_entropy_model(model).entropies(article, missing), strict=True))
             write_file(path, json.dumps(known))
     for row in rows:
         row["ote"] = known[row["article"]].get(row["prediction"])

@@ -30,7 +30,7 @@ def measure_entropy(samples: Sequence[Sample], settings: Settings) -> dict[str, 
         if sample.prediction:
             by_article[sample.text("article")].append(index)
     values: dict[int, float | None] = {}
-    with progress_bar("OTE", len(by_article), "articles") as bar, torch.inference_mode():
+    with progress_bar("OTE", len(by_article), "articles") as bar:
         for article, indices in by_article.items():
             found = model.entropies(article, [samples[index].prediction for index in indices])
             values.update(zip(indices, found, strict=True))
@@ -57,6 +57,7 @@ class EntropyModel:
         self._cache_name = "cache" if is_renamed else "past_key_values"
         self.context: int | None = description["context"]
 
+    @torch.inference_mode()
     def entropies(self, article: str, outlines: Sequence[str]) -> list[float | None]:
         """Each outline's mean negative log-likelihood; None if it doesn't fit. The article is read once."""
         messages = plain_outline_messages(article)

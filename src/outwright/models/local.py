@@ -17,6 +17,8 @@ from outwright.text.language import stop_words
 from outwright.text.lexicon import common_words
 
 _QUOTED_TOKENS = range(5, 14)
+_SHORT_ANSWER = 72
+"""Up to this limit, a further batch costs less than a few more steps of a large one."""
 _BATCH_REQUESTS = 24
 _BATCH_TOKENS = 2800
 """Bounds the memory of a batch's keys and values."""
@@ -183,7 +185,7 @@ def _batches(answers: Sequence[Answer], beams: int) -> Iterator[list[Answer]]:
         limit = answer.request.max_tokens
         if batch and (
             len(batch) == _BATCH_REQUESTS
-            or len(answer.prompt) - len(batch[0].prompt) > limit // beams
+            or len(answer.prompt) - len(batch[0].prompt) > (limit // 5 if limit <= _SHORT_ANSWER else limit)
             or (len(batch) + 1) * beams * (len(answer.prompt) + limit) > _BATCH_TOKENS
         ):
             yield batch

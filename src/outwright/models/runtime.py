@@ -13,13 +13,21 @@ _M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3
 def _load() -> Any:
     # OpenMP reads this as it loads. With its long default spin, one busy core slows the engine tenfold.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    if platform.libc_ver()[0] == "glibc":
+    is_glibc = platform.libc_ver()[0] == "glibc"
+    if is_glibc:
         # The engine copies its keys and values at every step; without these, into fresh pages each time.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         libc.mallopt(_M_TOP_PAD, 64 << 20)
-    import ctranslate2
-
+    # With a thread on every core, GNU's OpenMP otherwise hardly spins at all, and sleeps between operations.
+    if sets_policy := is_glibc and "OMP_WAIT_POLICY" not in os.environ:
+        os.environ["OMP_WAIT_POLICY"] = "ACTIVE"
+    try:
+        import ctranslate2
+    finally:
+        # Other makers' OpenMP would spin for ever.
+        if sets_policy:
+            del os.environ["OMP_WAIT_POLICY"]
     return ctranslate2
 
 

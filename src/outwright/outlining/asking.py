@@ -48,12 +48,12 @@ class Asker:
             return {}
         keys = {section: (section.span, section.authors_heading, naming, attempt) for section in sections}
         if new := {key: section for section, key in keys.items() if key not in self._answers}:
-            # On development documents a choice helped literary headings, but not objective ones that passed.
-            # Only a trained model ends its answer by itself, as a search needs.
-            is_wide = bool(self.recipe) and (nearest(naming), attempt) in (("literary", 0), ("objective", 1))
-            sampling = (
-                Sampling(beams=_BEAMS) if is_wide else GREEDY if attempt < _GREEDY_ATTEMPTS else _SAMPLED
-            )
+            # On development documents a choice helped literary headings, but not others that passed.
+            is_wide = bool(self.recipe) and attempt == (0 if naming == "literary" else 1)
+            sampling = GREEDY if attempt < _GREEDY_ATTEMPTS else _SAMPLED
+            if is_wide and naming == "literary":
+                # Only a trained model ends its answer by itself, as a search needs.
+                sampling = Sampling(beams=_BEAMS)
             asked = [
                 (key, self._request(model, section, text, naming))
                 for key, section in new.items()

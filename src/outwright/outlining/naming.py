@@ -70,8 +70,8 @@ class _Namer:
                     fresh = {
                         heading: each for heading, each in candidates.items() if self._is_fresh(heading, each)
                     }
-                    # A wider search follows an objective heading's first try.
-                    candidates = fresh or (candidates if attempt or self._style != "objective" else {})
+                    # In the other styles, a wider search follows the first try.
+                    candidates = fresh or (candidates if attempt or self._style == "literary" else {})
                 if candidates:
                     self._choose(section, candidates)
             sections = [section for section in sections if section.heading is None]
