@@ -53,12 +53,18 @@ def test_a_batch_keeps_its_order_limits_and_stops(model):
     assert stopped.text.count(",") == 1 and not stopped.truncated
 
 
-def test_a_search_gives_distinct_answers_likeliest_first(model):
+def test_a_search_gives_distinct_answers(model):
     [best] = model.generate([ask("What is the capital of France?")], Sampling(beams=3))
     found = [best, *best.alternatives]
     assert "Paris" in best.text and len({each.text for each in found}) == 3
-    assert [each.log_prob for each in found] == sorted((each.log_prob for each in found), reverse=True)
-    assert -2 < best.log_prob < 0
+
+
+def test_a_loop_can_be_forbidden(model):
+    request = ask("Say it again and again.", 40, prefill="I am here. " * 4 + "I")
+    looping, free = (
+        model.generate([request], Sampling(unrepeated=size, endless=True))[0].text for size in (0, 4)
+    )
+    assert looping.count("I am here.") > 3 > free.count("I am here.")
 
 
 def test_a_seed_repeats_and_another_differs(model):

@@ -73,6 +73,7 @@ class EngineGenerator(LocalGenerator):
             sampling_topp=sampling.top_p,
             sampling_temperature=sampling.temperature or 1,
             repetition_penalty=sampling.repetition_penalty,
+            no_repeat_ngram_size=sampling.unrepeated,
             suppress_sequences=[self._chat.tokens(run) for run in self._forbidden(batch, sampling)] or None,
             asynchronous=True,
         )

@@ -63,11 +63,11 @@ class Answer:
         return Completion(self.text(), self.truncated, len(self.prompt), len(self.ids))
 
     def best_of(self, beams: Beams) -> Completion:
-        limit, found = self.request.max_tokens, []
-        for ids, total in beams:
-            beam = replace(self, ids=ids[:limit], truncated=len(ids) >= limit)
-            found.append(replace(beam.completion(), log_prob=total / (len(ids) + 1)))
-        best, *others = sorted(found, key=lambda completion: -completion.log_prob)
+        limit = self.request.max_tokens
+        best, *others = (
+            replace(self, ids=ids[:limit], truncated=len(ids) >= limit).completion()
+            for ids, _ in sorted(beams, key=lambda beam: -beam[1] / (len(beam[0]) + 1))
+        )
         return replace(best, alternatives=tuple(others))
 
 

@@ -45,6 +45,8 @@ class Sampling:
     top_p: float = 1.0
     repetition_penalty: float = 1.0
     """This and the fields below are for local models only."""
+    unrepeated: int = 0
+    """If set, no run of this many tokens comes twice in an answer."""
     endless: bool = False
     """Never end the answer: only `stop` or the token limit does."""
     forbid: Callable[[str], bool] | None = None
@@ -63,10 +65,8 @@ class Completion:
     """Whether the token limit ended the answer."""
     prompt_tokens: int
     completion_tokens: int
-    log_prob: float = 0.0
-    """The mean for a token, if it was found by a search with beams."""
     alternatives: tuple["Completion", ...] = ()
-    """That search's other answers."""
+    """The other answers of a search with beams, likeliest first."""
 
 
 class Generator(Protocol):

@@ -92,6 +92,7 @@ class TransformersGenerator(LocalGenerator):
                 max_new_tokens=max(answer.request.max_tokens for answer in batch),
                 do_sample=bool(drawing),
                 repetition_penalty=1.0,
+                no_repeat_ngram_size=sampling.unrepeated,
                 logits_processor=transformers.LogitsProcessorList([penalty]),
                 stopping_criteria=transformers.StoppingCriteriaList([take]),
                 suppress_tokens=[run[0] for run in forbidden if len(run) == 1] or None,

@@ -17,6 +17,9 @@ from outwright.writing.draft import Manuscript
 from outwright.writing.journal import Journal
 from outwright.writing.prose import Line, all_lines, joined
 
+_UNREPEATED_TOKENS = 7
+"""A small model that has said a sentence twice goes on saying it."""
+
 
 def trained_framer(model: Generator) -> Framer | None:
     """How `model` reads, if it was trained as a writer."""
@@ -52,7 +55,8 @@ def write_trained(
                 manuscript.on_part(number, part, True)
 
     def generate(requests: Sequence[Request], sampling: Sampling) -> list[Completion]:
-        return journal.generate([replace(each, on_text=word_counter(bar)) for each in requests], sampling)
+        counted = [replace(each, on_text=word_counter(bar)) for each in requests]
+        return journal.generate(counted, replace(sampling, unrepeated=_UNREPEATED_TOKENS))
 
     kept = [None if p.kept is None else f"\n\n{p.kept.removeprefix(opening).strip()}" for p in brief.points]
     words = [point.words for point in brief.points] if to_length else None
