@@ -127,7 +127,7 @@ def timed(*seconds):
     )
 
 
-def test_chapters_descend_and_merge():
+def test_chapters_are_the_finest_sections_that_last():
     assert timed(2, 5, 70, 3700, 3800).render("chapters") == "0:00 Clay\n1:10 Sand\n1:01:40 Water\n"
     assert timed(0, 20, 40, 60, 65).render("chapters") == "0:00 Soil\n0:20 Clay\n0:40 Sand\n"
     with pytest.raises(InputError, match="more detail"):

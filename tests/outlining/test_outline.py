@@ -12,6 +12,7 @@ from mock_server import MockServer
 import outwright
 from outwright.cli import main
 from outwright.errors import ContextError, InputError, ModelError
+from outwright.outlines.parsing import parse_outline
 from outwright.text.language import detect_language
 from outwright.text.words import count_words, folded_words, stems
 
@@ -262,3 +263,24 @@ def test_the_command_reads_standard_input_and_prints_json(small_model):
 def test_the_command_refuses_before_working(options, message):
     result = CliRunner().invoke(main, ["outline", str(BEES), *options])
     assert result.exit_code == 2 and message in result.stderr and not result.stdout
+
+
+@pytest.mark.parametrize("numbers", [("I", "II"), ("Chapter One", "Chapter Two"), ("1.", "2.")])
+def test_a_heading_that_is_only_a_number_gains_a_name(numbers):
+    text = "".join(f"## {number}\n\n{PARAGRAPHS[at]}\n\n" for at, number in enumerate(numbers))
+    outline = outwright.outline(text, detail="concise")
+    for number, node in zip(numbers, outline.nodes, strict=True):
+        label, name = node.heading.split(": ", 1)
+        assert label == number.rstrip(".") and stems(name) & stems(text[node.start : node.end])
+    assert headings(parse_outline(outline.render("md"))) == headings(outline)
+
+
+def test_the_letters_of_a_glossary_are_no_numbers():
+    text = "".join(f"## {letter}\n\n{PARAGRAPHS[0]}\n\n" for letter in "BCD")
+    assert headings(outwright.outline(text, detail="concise")) == ["B", "C", "D"]
+
+
+def test_references_are_not_divided():
+    long = "\n\n".join(PARAGRAPHS[:5])
+    outline = outwright.outline(f"## Bees\n\n{long}\n\n## 2 References\n\n{long}\n\n## End\n\nDone.")
+    assert [bool(node.children) for node in outline.nodes] == [True, False, False]

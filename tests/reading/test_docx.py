@@ -84,3 +84,24 @@ def test_bold_captions_and_a_subtitle_are_not_headings():
         word.add_paragraph().add_run(name, "Strong")
         word.add_paragraph(PROSE)
     assert headings(read(word)) == [(1, "Soil"), (1, "Water")]
+
+
+def test_a_cover_line_in_large_type_is_the_title():
+    word = docx.Document()
+    word.core_properties.title = "Contents"
+    word.add_heading("", 1).add_run("The Garden").font.size = docx.shared.Pt(36)
+    word.add_paragraph("It is the second edition.")
+    for name in ("Soil", "Water"):
+        word.add_heading(name, 1)
+        word.add_paragraph(PROSE)
+    document = read(word)
+    assert (document.title, headings(document)) == ("The Garden", [(1, "Soil"), (1, "Water")])
+
+
+def test_an_outline_level_left_on_ordinary_text_makes_no_heading():
+    word = docx.Document()
+    for text in ("Soil", "dig(bed, depth);", "It rains.", "Water"):
+        level = docx.oxml.parse_xml(f'<w:outlineLvl {W} w:val="0"/>')
+        word.add_paragraph(text)._p.get_or_add_pPr().append(level)
+        word.add_paragraph(PROSE)
+    assert headings(read(word)) == [(1, "Soil"), (1, "Water")]

@@ -202,3 +202,16 @@ def test_a_typed_list_of_contents_gives_no_sentences():
     )
     assert headings(document) == [(1, name) for name in names]
     assert plains(document)[:2] == ["It opens here.", PROSE.split(". ")[0] + "."]
+
+
+@pytest.mark.parametrize(
+    ("opening", "title"),
+    [
+        ("Parks Office\n\nMay 2024\n\n# The Garden", "The Garden"),
+        ("# The Garden:\n\n## A Year of Work", "The Garden: A Year of Work"),
+        ("# The Garden\n\n## A wet spring set the whole year's planting back.", "The Garden"),
+    ],
+)
+def test_bylines_and_subtitles_are_no_headings(opening, title):
+    document = parse_text(f"{opening}\n\nIt is small.\n\n## Soil\n\nIt is wet.\n\n## Water\n\nIt rains.")
+    assert (document.title, headings(document)) == (title, [(1, "Soil"), (1, "Water")])

@@ -4,6 +4,7 @@ import json
 import logging
 import re
 import shutil
+import sys
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -147,7 +148,8 @@ def _download(name: str) -> Path:
     for record in (mark, _records() / _download_folder(name).name):
         record.parent.mkdir(parents=True, exist_ok=True)
         record.touch()
-    with nullcontext() if size > 1e6 and log.isEnabledFor(logging.INFO) else disable_progress_bars():
+    is_shown = size > 1e6 and log.isEnabledFor(logging.INFO) and sys.stderr.isatty()
+    with nullcontext() if is_shown else disable_progress_bars():
         folder = snapshot_download(name, allow_patterns=patterns, ignore_patterns=_OTHER_FORMATS)
     mark.unlink(missing_ok=True)
     return Path(folder)

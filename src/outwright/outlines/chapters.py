@@ -25,22 +25,21 @@ def check_times(source: Source) -> None:
 
 
 def to_chapters(outline: Outline) -> str:
-    """The shallowest level of the outline that gives enough chapters."""
+    """A chapter for each leaf, and for any long stretch of a parent before its first child."""
     check_times(outline.source)
-    for depth in range(1, max(map(len, outline.walk()), default=0) + 1):
-        chapters = _merge_short(_starts(outline, depth), int(duration(outline.source)))
-        if len(chapters) >= _FEWEST:
-            return "".join(f"{clock(at)} {one_line(name).translate(_BRACKETS)}\n" for at, name in chapters)
+    chapters = _merge_short(_starts(outline), int(duration(outline.source)))
+    if len(chapters) >= _FEWEST:
+        return "".join(f"{clock(at)} {one_line(name).translate(_BRACKETS)}\n" for at, name in chapters)
     raise InputError(
         f"The outline has fewer than {_FEWEST} sections of {_SHORTEST} seconds or more, which chapters need. "
         "Ask for more detail (--detail comprehensive), or choose another format."
     )
 
 
-def _starts(outline: Outline, depth: int) -> list[tuple[int, str]]:
+def _starts(outline: Outline) -> list[tuple[int, str]]:
     starts = []
     for path in outline.walk():
-        if len(path) <= depth and (times := time_range(outline, path[-1].start, path[-1].end)):
+        if times := time_range(outline, path[-1].start, path[-1].end):
             starts.append((int(times[0]), path[-1].heading))
     return starts
 

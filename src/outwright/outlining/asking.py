@@ -48,8 +48,7 @@ class Asker:
             return {}
         keys = {section: (section.span, section.authors_heading, naming, attempt) for section in sections}
         if new := {key: section for section, key in keys.items() if key not in self._answers}:
-            # On development documents a choice helped literary headings, but not others that passed.
-            is_wide = bool(self.recipe) and attempt == (0 if naming == "literary" else 1)
+            is_wide = bool(self.recipe) and attempt == wide_attempt(naming)
             sampling = GREEDY if attempt < _GREEDY_ATTEMPTS else _SAMPLED
             if is_wide and naming == "literary":
                 # Only a trained model ends its answer by itself, as a search needs.
@@ -98,6 +97,12 @@ class Asker:
 def nearest(naming: str) -> Naming:
     """A user's own style is given the latitude of the literary one."""
     return "objective" if naming == "objective" else "point" if naming == "point" else "literary"
+
+
+def wide_attempt(naming: str) -> int:
+    """The attempt at which a trained model is shown several excerpts."""
+    # On development documents a choice helped literary headings, but not others that passed.
+    return 0 if naming == "literary" else 1
 
 
 def _has_line(answer: str) -> bool:

@@ -15,6 +15,8 @@ _ARTICLES = frozenset(
     een de""".split()
 )
 _CHINESE_NOUNS = ("n", "vn", "an", "j", "l", "eng")
+_CHINESE_GRAMMAR = frozenset("不此也而之所的了这那就")
+"""The tag "l" is for set phrases: terms such as 通货膨胀, but also links such as 不仅如此."""
 _CHINESE_LETTERS = range(2, 15)
 _MOST_WORDS = 5
 
@@ -59,7 +61,11 @@ def _chinese(sentence: str) -> Iterator[tuple[str, float]]:
     tagged = rjieba.tag(sentence)
     stop = stop_words("zh")
     is_noun = [
-        tag.startswith(_CHINESE_NOUNS) and word not in stop and word[0].isalpha() for word, tag in tagged
+        tag.startswith(_CHINESE_NOUNS)
+        and word not in stop
+        and word[0].isalpha()
+        and (tag != "l" or _CHINESE_GRAMMAR.isdisjoint(word))
+        for word, tag in tagged
     ]
     for first, (word, tag) in enumerate(tagged):
         # A verb can lead a heading, as in 安装系统, but not one that is part of a longer verb phrase.

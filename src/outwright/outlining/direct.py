@@ -36,11 +36,11 @@ def direct_sections(passages: Passages, model: Generator, order: Order, article:
     parents = {child: section for section in walk(sections) for child in section.children}
     stand_ins = 0
     for section in walk(sections):
-        node = proposed[section]
-        heading = rules.heading(node.heading, section.span)
+        node, passage = proposed[section], passages.as_written(section.start, section.span)
+        heading = rules.heading(node.heading, passage)
         if not heading and section in parents:
             # "Costs" may fairly come under two parents, and its parent tells the second from the first.
-            heading = rules.heading(f"{parents[section].heading}: {node.heading}", section.span)
+            heading = rules.heading(f"{parents[section].heading}: {node.heading}", passage)
             heading = heading if heading and ":" in heading else None
         stand_ins += not heading
         section.heading = heading or key_phrase(passages, section.span, rules)

@@ -6,6 +6,7 @@ from functools import cached_property
 import regex
 
 from outwright.document import Document
+from outwright.text.language import stop_words
 from outwright.text.lexicon import common_words
 
 _TOKEN = regex.compile(r"\d+(?:[.,]\d+)*|[\p{Lu}\p{Ll}][\p{Lu}\p{Ll}\p{M}]*")
@@ -81,7 +82,8 @@ class Vocabulary:
             is_common = lower in common_words() or self._spellings[lower] > 0
             is_name = in_name or word == "I" or self._spellings[word] > self._spellings[lower]
             lead = heading[before.start() : token.start()]
-            if word.islower() and lead + word.title() in passage and lead + word not in passage:
+            is_titled = lead + word.title() in passage and lead + word not in passage
+            if word.islower() and is_titled and word not in stop_words("en"):
                 heading = heading[: token.start()] + word.title() + heading[token.end() :]
             elif word.istitle() and is_common and not is_name:
                 heading = heading[: token.start()] + lower + heading[token.end() :]

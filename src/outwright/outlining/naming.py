@@ -6,8 +6,7 @@ import numpy as np
 import regex
 
 from outwright.models.protocol import Completion
-from outwright.outlining.asking import Asker, nearest
-from outwright.outlining.grounding import numbers
+from outwright.outlining.asking import Asker, nearest, wide_attempt
 from outwright.outlining.passages import Passages
 from outwright.outlining.phrases import key_phrase
 from outwright.outlining.ranking import best_heading
@@ -70,8 +69,7 @@ class _Namer:
                     fresh = {
                         heading: each for heading, each in candidates.items() if self._is_fresh(heading, each)
                     }
-                    # In the other styles, a wider search follows the first try.
-                    candidates = fresh or (candidates if attempt or self._style == "literary" else {})
+                    candidates = fresh or (candidates if attempt >= wide_attempt(self._style) else {})
                 if candidates:
                     self._choose(section, candidates)
             sections = [section for section in sections if section.heading is None]
@@ -81,20 +79,16 @@ class _Namer:
         return len(sections)
 
     def _candidates(self, section: Section, answers: Sequence[Completion]) -> dict[str, Vectors]:
-        tidied = (self._rules.heading(answer.text, section.span, answer.truncated) for answer in answers)
-        # A number from elsewhere in the document is as wrong as an invented one.
-        known = numbers(f"{section.authors_heading or ''} {self._passages.text(section.span)}")
-        headings = [heading for heading in dict.fromkeys(tidied) if heading and numbers(heading) <= known]
+        passage, language = self._passages.as_written(section.start, section.span), self._passages.language
+        tidied = (self._rules.heading(answer.text, passage, answer.truncated) for answer in answers)
+        headings = [heading for heading in dict.fromkeys(tidied) if heading]
         return {
             heading: vector
             for heading, vector in zip(headings, self._passages.embed(headings), strict=True)
-            if self._style != "objective" or self._is_about(heading, vector, section)
+            if self._style != "objective"
+            or float(vector @ self._topics[section]) >= _LEAST_RELEVANCE
+            or stems(heading, language) & stems(passage, language)
         }
-
-    def _is_about(self, heading: str, vector: Vectors, section: Section) -> bool:
-        language = self._passages.language
-        shares_words = stems(heading, language) & stems(self._passages.text(section.span), language)
-        return bool(shares_words) or float(vector @ self._topics[section]) >= _LEAST_RELEVANCE
 
     def _is_fresh(self, heading: str, vector: Vectors) -> bool:
         return not _STOCK_ENDING.search(heading) and all(vector @ each < _MOST_ECHO for each in self._given)

@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
+import regex
+
 from outwright.document import Document
 from outwright.errors import InputError
 from outwright.inputs import DocumentInput, as_document
@@ -121,11 +123,18 @@ def _without_headings(document: Document) -> str:
     return "".join(("\n\n" if s.opens_paragraph else " ") + s.plain for s in document.sentences).strip()
 
 
+def _numbered(section: Section) -> str:
+    if not section.number:
+        return section.heading or ""
+    colon = "：" if regex.search(r"\p{Han}", section.number) else ": "
+    return f"{section.number.rstrip('.:、')}{colon}{section.heading}"
+
+
 def _nodes(sections: Sequence[Section], end: int) -> tuple[Node, ...]:
     ends = [*(section.start for section in sections[1:]), end]
     return tuple(
         Node(
-            section.heading or "",
+            _numbered(section),
             section.point,
             section.start,
             stop,

@@ -1,5 +1,6 @@
 """A document's sentences, with the measures that finding and naming sections both use."""
 
+from bisect import bisect_left
 from collections import Counter
 from functools import cached_property
 
@@ -32,6 +33,15 @@ class Passages:
 
     def text(self, span: range) -> str:
         return " ".join(self.sentences[index].plain for index in span)
+
+    def as_written(self, start: int, span: range) -> str:
+        """The text of `span`, after the author's headings that lie within it or from `start` on."""
+        headings = self.document.headings
+        first, last = (
+            bisect_left(headings, at, key=lambda heading: heading.start)
+            for at in (start, self.sentences[span[-1]].end)
+        )
+        return "\n".join([*(heading.text for heading in headings[first:last]), self.text(span)])
 
     def embed(self, texts: list[str]) -> Vectors:
         return load_embedder(self.language).embed(texts)

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import regex
 
-from outwright.outlining.grounding import Vocabulary, capitalised
+from outwright.outlining.grounding import Vocabulary, capitalised, numbers
 from outwright.outlining.passages import Passages
 from outwright.prompts.outlining import EXAMPLES
 from outwright.text.chatter import is_chatter, without_preamble
@@ -56,8 +56,8 @@ class Rules:
     def _identity(self, heading: str) -> frozenset[str]:
         return frozenset(stems(heading, self._language) or [heading.casefold()])
 
-    def heading(self, answer: str, span: range, truncated: bool = False) -> str | None:
-        """The model's answer as a heading, or None if it can't be one."""
+    def heading(self, answer: str, passage: str, truncated: bool = False) -> str | None:
+        """The model's answer as a heading for `passage`, or None if it can't be one."""
         text = _PADDING.sub("", _CLOSING_MARKS.sub("", _unwrapped(answer)))
         if truncated or self._size(text) > LONGEST_HEADING:
             # What comes before the first pause is often a whole heading.
@@ -68,8 +68,11 @@ class Rules:
             return None
         if self._identity(text) in _EXAMPLES or not self.is_free(text):
             return None
+        # A number from elsewhere in the document is as wrong as an invented one.
+        if (said := numbers(text)) and not said <= numbers(passage):
+            return None
         if self._language == "en":
-            return self._vocabulary.in_sentence_case(text, self._passages.text(span))
+            return self._vocabulary.in_sentence_case(text, passage)
         return capitalised(text)
 
     def point(self, answer: str, span: range) -> str | None:

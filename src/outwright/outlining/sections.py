@@ -9,6 +9,7 @@ from outwright.document import Heading
 from outwright.outlines.tree import Detail
 from outwright.outlining.boundaries import Boundaries
 from outwright.outlining.passages import Passages
+from outwright.reading.headings import is_only_number, names_reference_list
 from outwright.text.words import count_words
 
 _SHORTEST_SECTION = 45
@@ -29,6 +30,8 @@ class Section:
     children: list["Section"] = field(default_factory=list)
     heading: str | None = None
     point: str | None = None
+    number: str | None = None
+    """An author's heading such as "IV", which needs a name after it."""
 
 
 def walk(sections: Sequence[Section]) -> Iterator[Section]:
@@ -77,6 +80,8 @@ def _authors_sections(passages: Passages, headings: Sequence[Heading]) -> list[S
     starts = [sentence.start for sentence in passages.sentences]
     top: list[Section] = []
     path: list[Section] = []
+    # The "C" and the "I" of a glossary are no numbers.
+    is_lettered = any(len(heading.text) == 1 and not is_only_number(heading.text) for heading in headings)
     for heading in headings:
         first = bisect_left(starts, heading.start)
         while len(path) >= heading.level:
@@ -85,6 +90,10 @@ def _authors_sections(passages: Passages, headings: Sequence[Heading]) -> list[S
         section = Section(range(first, len(starts)), heading.start, heading.text)
         (path[-1].children if path else top).append(section)
         path.append(section)
+    for section in walk(top):
+        text = section.authors_heading or ""
+        if section.span and is_only_number(text) and not (is_lettered and len(text) == 1):
+            section.number, section.authors_heading = text, None
     return top
 
 
@@ -95,6 +104,8 @@ def _own_span(section: Section) -> range:
 
 def _parts(passages: Passages, section: Section, usual: float) -> int:
     """About how many pieces the section's own text should make."""
+    if names_reference_list(section.authors_heading or ""):
+        return 1
     span = _own_span(section)
     times = passages.size(span) / usual
     return max(1, min(round(times), len(span) // 2)) if times >= _LONG else 1
@@ -104,7 +115,8 @@ def _size_that_doubles(passages: Passages, sections: list[Section], usual: float
     """A section size at which the second level adds as many words as the first has, if the text allows."""
 
     def heading_words(some: Sequence[Section]) -> float:
-        return sum(count_words(s.authors_heading or "") * passages.scale or _HEADING_WORDS for s in some)
+        own = sum(count_words(s.authors_heading or s.number or "") for s in some) * passages.scale
+        return own + _HEADING_WORDS * sum(s.authors_heading is None for s in some)
 
     lacking = 1.15 * heading_words(sections) - sum(heading_words(section.children) for section in sections)
     while usual * 0.9 >= _SHORTEST_SECTION:

@@ -13,7 +13,7 @@ from outwright.reading.contents import contents_lists
 from outwright.reading.headings import settle_headings
 from outwright.reading.limits import check_characters
 from outwright.text.language import detect_language
-from outwright.text.sentences import sentence_spans, trimmed, unwrap
+from outwright.text.sentences import ends_sentence, sentence_spans, trimmed, unwrap
 
 BlockKind = SentenceKind | Literal["heading", "title", "note", "contents"]
 """A note is a footnote, which belongs with the paragraph before it. A contents list gives no sentences."""
@@ -23,6 +23,7 @@ HIDDEN = "\0"
 _SHOWN = regex.compile(r"[^\0]+")
 _CONTROLS = regex.compile(r"[\0-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff]")
 _NOT_SPACE = regex.compile(r"\S*")
+_BYLINES, _BYLINE_LENGTH = 3, 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,9 +88,17 @@ def build(
         sorted([*unprinted, *printed], key=lambda heading: heading.start),
         marked_title=next((block.plain for block in blocks if block.kind == "title"), None),
         metadata_title=title,
-        body_start=sentences[0].start if sentences else 0,
+        body_start=_body_start(sentences),
     )
     return Document(text, tuple(sentences), tuple(headings), title, language)
+
+
+def _body_start(sentences: Sequence[Sentence]) -> int:
+    """Where the text begins, after any line or two that gives its author or date."""
+    for sentence in sentences[:_BYLINES]:
+        if sentence.kind != "prose" or ends_sentence(sentence.plain) or len(sentence.plain) > _BYLINE_LENGTH:
+            return sentence.start
+    return sentences[: _BYLINES + 1][-1].start if sentences else 0
 
 
 def _with_contents_marked(blocks: list[Block]) -> list[Block]:

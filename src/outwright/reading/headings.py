@@ -25,6 +25,10 @@ _RANKED = [
     (3, regex.compile(r"[一二三四五六七八九十]+、")),
     (4, regex.compile(r"[（(][一二三四五六七八九十]+[）)]")),
 ]
+_ONLY_NUMBER = regex.compile(
+    rf"(?:(?:(?i:{_PARTS}|{_CHAPTERS})\s+|(?![ABD-HJKM-UWYZ]\b)){_COUNT}|第\s*{_HAN_NUMBER}\s*[部卷篇编章回节]"
+    r"|[一二三四五六七八九十]+)[.:、]?"
+)
 _DECIMAL = regex.compile(
     rf"(?i:(?:{_CHAPTERS}|section)\s+|第\s*)?(\d{{1,3}}(?:\.\d{{1,3}})*|[A-Z](?:\.\d{{1,3}})+)"
     r"(?:[.)、:]?\s|[.、]?(?=\p{Han})|\.?$)"
@@ -34,6 +38,11 @@ _CONTENTS = regex.compile(
     "|contenidos?|sumário|содержание|оглавление|目[录錄次]"
 )
 _BACK_MATTER = regex.compile("index|glossary|bibliography|colophon|stichwortverzeichnis|索引")
+_APPARATUS = regex.compile(
+    "references|notesandreferences|(?:end|foot)notes|workscited|citations|furtherreading|externallinks|seealso"
+    "|literatur(?:verzeichnis)?|einzelnachweise|weblinks|références|bibliographie|referencias|bibliografía"
+    "|参考(?:文献|资料)|外部链接"
+)
 _CAPTION = regex.compile(r"(?i)(?:fig(?:ure|\.)|table|listing|abbildung|tabelle|[图表]) ?\d|arxiv:")
 _OPENING = regex.compile(
     r"(?i)abstract|summary|pr[eé]face|foreword|prolog|introduc|overview|background|about|getting|vorwort|einleitung"
@@ -41,7 +50,7 @@ _OPENING = regex.compile(
 )
 _JUNK_TITLE = regex.compile(
     r"(?i)^(?:(?:untitled|unknown|unbenannt|no title|title|(?:word )?do[ck]ument|presentation|slide|index"
-    r"|home|main|none|无标题|未命名)(?: document)?[\s\d-]*|about:blank|[\W\d_]*|microsoft \w+ - .*|\w+://.*"
+    r"|home|main|none|(?:table of )?contents|无标题|未命名)(?: document)?[\s\d-]*|about:blank|[\W\d_]*|microsoft \w+ - .*|\w+://.*"
     r"|.*\.(?:docx?|pdf|txt|rtf|odt|tex|dvi|indd|qxd|x?html?|md|e?ps|epub)|[\da-f-]{16,})$"
 )
 
@@ -65,6 +74,17 @@ def names_contents(text: str) -> bool:
 def names_back_matter(text: str) -> bool:
     """Whether `text` heads a part, such as an index, that belongs to no chapter."""
     return _BACK_MATTER.fullmatch(heading_key(text)) is not None
+
+
+def names_reference_list(text: str) -> bool:
+    """Whether `text` heads a part, such as the references, whose entries follow no line of thought."""
+    key = heading_key(text).lstrip("0123456789")
+    return names_back_matter(key) or _APPARATUS.fullmatch(key) is not None
+
+
+def is_only_number(text: str) -> bool:
+    """Whether `text`, such as "IV" or "Chapter Two", says nothing of what follows."""
+    return _ONLY_NUMBER.fullmatch(text) is not None
 
 
 def is_label(line: str) -> bool:
@@ -99,8 +119,19 @@ def settle_headings(
             headings = rest
         elif not marked_title and first.start < first.end and _stands_above(first, rest):
             title, headings = first.text, rest
+    if title and headings and headings[0].start <= body_start:
+        first, rest = headings[0], headings[1:]
+        if title.endswith(":"):
+            title, headings = f"{title} {first.text}", rest
+        elif _is_sentence(first.text) and not any(_is_sentence(heading.text) for heading in rest):
+            # News sites mark the line that sums up a story as a heading.
+            headings = rest
     headings = list(_without_index_letters(headings))
     return title, _without_gaps(headings, _depths(headings))
+
+
+def _is_sentence(text: str) -> bool:
+    return text.endswith((".", "。")) and count_words(text) > 6 and not is_numbered(text)
 
 
 def _without_index_letters(headings: Sequence[Heading]) -> Iterator[Heading]:

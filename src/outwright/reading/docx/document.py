@@ -1,5 +1,6 @@
 """A Word file as a document."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,12 +11,13 @@ from outwright.document import Document
 from outwright.reading.archives import Archive
 from outwright.reading.blocks import Block, BlockKind, build, lay_out, note_block, table_text
 from outwright.reading.docx.parts import Paragraph, Table, WordFile, paragraphs
-from outwright.reading.headings import is_caption, is_label, names_contents
+from outwright.reading.headings import is_caption, is_label, is_numbered, names_contents
 from outwright.reading.typed_headings import mark_headings
 from outwright.text.sentences import unwrap
 
 _CODE_STYLE = regex.compile(r"(?i)\bcode\b|preformatted|^macro$")
 _DISPLAY_STYLE = regex.compile(r"(?i)subtitle|caption|author|date|(?:intense )?quote")
+_TITLE_SIZE = 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,7 @@ def read_docx(archive: Archive) -> Document:
     word = WordFile(archive)
     found = [each for each in _Reader(word).blocks(word.content(word.body)) if each.block.text.strip()]
     if any(each.block.kind == "heading" for each in found):
-        return build(*lay_out(each.block for each in found), word.title)
+        return build(*lay_out(_titled_by_looks(found)), word.title)
     text, blocks = lay_out(_headed_by_looks(found))
     return build(text, mark_headings(text, blocks), word.title)
 
@@ -44,7 +46,7 @@ class _Reader:
         for each in content:
             if isinstance(each, Paragraph):
                 yield from _paragraph(each)
-            elif all(len(row) == 1 for row in each) or any(p.heading_level for p in paragraphs([each])):
+            elif all(len(row) == 1 for row in each) or any(map(_heading_level, paragraphs([each]))):
                 # The table is only a frame.
                 yield from self.blocks(inner for row in each for cell in row for inner in cell)
                 continue
@@ -63,22 +65,44 @@ def _text(content: Iterable[Paragraph | Table]) -> str:
     return unwrap(" ".join(paragraph.text for paragraph in paragraphs(content)))
 
 
+def _heading_level(paragraph: Paragraph) -> int | None:
+    """Pasting can leave an outline level on ordinary text, which only its wording then tells from a heading."""
+    text = paragraph.text.strip()
+    is_stray = (
+        paragraph.style.lower() == "normal" and text.endswith((".", ";", ",")) and not is_numbered(text)
+    )
+    return None if is_stray else paragraph.heading_level
+
+
 def _paragraph(paragraph: Paragraph) -> Iterator[_Set]:
-    text, level = paragraph.text, paragraph.heading_level
+    text, level = paragraph.text, _heading_level(paragraph)
+    inked = [] if _DISPLAY_STYLE.fullmatch(paragraph.style) else paragraph.runs
+    looks = min(((run.size, run.bold) for run in inked if run.text.strip()), default=(0, False))
     if paragraph.lists_contents or (level and names_contents(text)):
         return
     if paragraph.is_title:
         yield _Set(Block("title", unwrap(text)))
     elif level and len(text) < 300:
-        yield _Set(Block("heading", unwrap(text), level=level))
+        yield _Set(Block("heading", unwrap(text), level=level), looks)
     elif _CODE_STYLE.search(paragraph.style):
         yield _Set(Block("code", text))
     else:
         kind: BlockKind = "item" if paragraph.is_item else "prose"
-        inked = [] if _DISPLAY_STYLE.fullmatch(paragraph.style) else paragraph.runs
-        looks = min(((run.size, run.bold) for run in inked if run.text.strip()), default=(0, False))
         for part in regex.split(r"\n\s*\n", text):
             yield _Set(Block(kind, unwrap(part)), looks)
+
+
+def _titled_by_looks(found: Sequence[_Set]) -> list[Block]:
+    """Blocks, of which the first is the title if its type is far larger than any other's."""
+    first, *rest = found
+    is_title = (
+        first.looks[0] >= _TITLE_SIZE * max((each.looks[0] for each in rest), default=math.inf)
+        and len(first.block.text) < 120
+        and not is_numbered(first.block.text)
+        and any(each.block.kind == "heading" for each in rest)
+        and all(each.block.kind != "title" for each in rest)
+    )
+    return [replace(first.block, kind="title") if is_title else first.block, *(each.block for each in rest)]
 
 
 def _headed_by_looks(found: Sequence[_Set]) -> list[Block]:
