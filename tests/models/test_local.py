@@ -130,6 +130,18 @@ def test_a_model_that_drifts_in_int8_runs_in_float(tmp_path, monkeypatch):
     assert manifest["loss"] == pytest.approx(manifest["float_loss"], abs=0.01)
 
 
+def test_one_ruined_prediction_is_enough_to_run_in_float(tmp_path, monkeypatch):
+    trial, faults = conversion._causal_trial, [6, 0]
+
+    def with_a_fault(*arguments):
+        losses, score = trial(*arguments)
+        return losses, lambda folder: [*(scores := score(folder))[:-1], scores[-1] - faults.pop(0)]
+
+    monkeypatch.setattr(conversion, "_causal_trial", with_a_fault)
+    manifest = conversion.convert_generator(tiny_model(tmp_path / "source"), tmp_path / "converted")
+    assert manifest["precision"] == "float32"
+
+
 def test_an_architecture_that_the_engine_lacks_runs_on_transformers(tmp_path, monkeypatch):
     folder = tiny_model(tmp_path / "olmo", transformers.OlmoConfig)
     monkeypatch.setenv("OUTWRIGHT_CACHE", str(tmp_path / "cache"))

@@ -21,8 +21,8 @@ from outwright.progress import log
 
 Kind = Literal["generator", "encoder", "classifier"]
 MANIFEST = "outwright.json"
-_LAYOUT = 1
-"""Raise this when a conversion's contents change, so that older ones are made again."""
+_LAYOUTS = {"generator": 2, "encoder": 1, "classifier": 1}
+"""Raise one when a conversion's contents change, so that older ones are made again."""
 _ORIGIN = "origin-{}.json"
 _REHASHED_BYTES = 1_000_000
 """A file up to this size is hashed at every use."""
@@ -71,7 +71,7 @@ def model_key(name: str, kind: Kind) -> str:
         readable, identity = "folder", _contents(Path(name))
     else:
         readable, identity = re.sub(r"[^A-Za-z0-9.-]+", "-", Path(name).name)[:60], name
-    return f"{readable}-{_short_hash([_LAYOUT, kind, identity])}"
+    return f"{readable}-{_short_hash([_LAYOUTS[kind], kind, identity])}"
 
 
 def origins(folder: Path) -> list[Origin]:

@@ -15,8 +15,10 @@ from outwright.models.hub import base_folder
 from outwright.models.pretrained import describe, load_model, load_tokenizer
 
 LOSS_TOLERANCE = 0.1
-_Trial = tuple[float, Callable[[str], Sequence[float]]]
-"""A model's loss on a sample, and what gives a conversion's log-probabilities for the same one."""
+TOKEN_TOLERANCE = 4.0
+"""One ruined prediction garbles a sentence, yet hardly moves the mean."""
+_Trial = tuple[Any, Callable[[str], Sequence[float]]]
+"""A model's loss at each token of a sample, and what gives a conversion's log-probabilities for the same."""
 
 
 @torch.no_grad()
@@ -25,18 +27,18 @@ def convert_generator(source: Path, target: Path) -> dict[str, Any]:
     description = describe(source, model, tokenizer)
     chat, context = ChatFormat(tokenizer.backend_tokenizer, description), description["context"]
     if description["encoder_decoder"]:
-        float_loss, score = _seq2seq_trial(model, tokenizer, context)
+        float_losses, score = _seq2seq_trial(model, tokenizer, context)
     else:
-        float_loss, score = _causal_trial(model, chat, context)
+        float_losses, score = _causal_trial(model, chat, context)
         smooth(model, chat.encode(CALIBRATION)[:context])
     for precision in ("int8", "float32"):
         if precision == "float32":
             model = load_model(source, torch.float32)
         export(model, base_folder(source), target, precision)
         del model
-        scores = score(str(target))
-        loss = -sum(scores) / len(scores)
-        if abs(loss - float_loss) <= LOSS_TOLERANCE:
+        losses = -torch.tensor(score(str(target)))
+        loss, float_loss = float(losses.mean()), float(float_losses.mean())
+        if abs(loss - float_loss) <= LOSS_TOLERANCE and (losses - float_losses).max() <= TOKEN_TOLERANCE:
             tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"))
             note = None if precision == "int8" else "int8 changed its predictions, so it runs in float."
             return description | {
@@ -48,11 +50,16 @@ def convert_generator(source: Path, target: Path) -> dict[str, Any]:
     raise UnsupportedError(f"its loss on the engine is {loss:.2f}, against {float_loss:.2f} in transformers")
 
 
+def _losses(logits: Any, labels: Sequence[int]) -> Any:
+    return torch.nn.functional.cross_entropy(logits, torch.tensor(labels), reduction="none")
+
+
 def _causal_trial(model: Any, chat: ChatFormat, context: int | None) -> _Trial:
     check = chat.encode(CHECK)[:context]
+    # What follows the first token is never asked for, and int8 often misjudges it.
     return (
-        float(model(torch.tensor([check]), labels=torch.tensor([check])).loss),
-        lambda folder: ctranslate2.Generator(folder).score_batch([chat.tokens(check)])[0].log_probs,
+        _losses(model(torch.tensor([check])).logits[0, 1:-1], check[2:]),
+        lambda folder: ctranslate2.Generator(folder).score_batch([chat.tokens(check)])[0].log_probs[1:],
     )
 
 
@@ -61,7 +68,8 @@ def _seq2seq_trial(model: Any, tokenizer: Any, context: int | None) -> _Trial:
     # The engine adds the answer's end token itself.
     asked, answer = asked[:context], answer[:-1][: context and context - 1]
     pair = [[tokenizer.convert_ids_to_tokens(ids)] for ids in (asked, answer)]
+    labels = [*answer, tokenizer.eos_token_id]
     return (
-        float(model(torch.tensor([asked]), labels=torch.tensor([[*answer, tokenizer.eos_token_id]])).loss),
+        _losses(model(torch.tensor([asked]), labels=torch.tensor([labels])).logits[0], labels),
         lambda folder: ctranslate2.Translator(folder).score_batch(*pair)[0].log_probs,
     )

@@ -11,7 +11,9 @@ import torch
 
 # The scales fold in exactly only where a norm multiplies by its weight and the MLP is gated.
 _FOLDABLE = {"llama", "mistral", "qwen2", "qwen3"}
-_STRENGTH = 0.5
+_AFTER_NORM, _BEFORE_GATE, _BEFORE_DOWN = 0.7, 0.75, 0.5
+"""The share of an outlier that is moved. At the paper's 0.5, a token with a huge activation loses its small
+channels. SmolLM2-1.7B needs them to cancel that activation later, and otherwise writes a random word."""
 
 
 def smooth(model: Any, calibration: list[int]) -> None:
@@ -24,13 +26,13 @@ def smooth(model: Any, calibration: list[int]) -> None:
     def record(module: Any, inputs: Any) -> None:
         peaks[module] = inputs[0].abs().flatten(0, -2).amax(0)
 
-    hooks = [users[0].register_forward_pre_hook(record) for _, users in links]
+    hooks = [users[0].register_forward_pre_hook(record) for _, users, _ in links]
     model.model(torch.tensor([calibration]))
     for hook in hooks:
         hook.remove()
-    for maker, users in links:
+    for maker, users, strength in links:
         weight_peaks = torch.stack([user.weight.abs().amax(0) for user in users]).amax(0).clamp(min=1e-5)
-        scales = peaks[users[0]].clamp(min=1e-5) ** _STRENGTH / weight_peaks ** (1 - _STRENGTH)
+        scales = peaks[users[0]].clamp(min=1e-5) ** strength / weight_peaks ** (1 - strength)
         maker.weight /= scales if maker.weight.ndim == 1 else scales[:, None]
         if getattr(maker, "bias", None) is not None:
             maker.bias /= scales
@@ -38,10 +40,10 @@ def smooth(model: Any, calibration: list[int]) -> None:
             user.weight *= scales
 
 
-def _links(model: Any) -> Iterator[tuple[Any, list[Any]]]:
-    """Each module that makes an activation, with the linear layers that use it."""
+def _links(model: Any) -> Iterator[tuple[Any, list[Any], float]]:
+    """Each module that makes an activation, with the linear layers that use it and the strength for them."""
     for layer in model.model.layers:
         attention, mlp = layer.self_attn, layer.mlp
-        yield layer.input_layernorm, [attention.q_proj, attention.k_proj, attention.v_proj]
-        yield layer.post_attention_layernorm, [mlp.gate_proj, mlp.up_proj]
-        yield mlp.up_proj, [mlp.down_proj]
+        yield layer.input_layernorm, [attention.q_proj, attention.k_proj, attention.v_proj], _AFTER_NORM
+        yield layer.post_attention_layernorm, [mlp.gate_proj, mlp.up_proj], _BEFORE_GATE
+        yield mlp.up_proj, [mlp.down_proj], _BEFORE_DOWN
