@@ -12,6 +12,7 @@ from outwright.outlines.markdown import to_markdown
 from outwright.prompts.attributes import Attribute
 from outwright.rows import Row, RowSource, cell_text, columns, describe_columns
 from outwright.rows.outlines import cell_outline
+from outwright.text.characters import as_typed
 from outwright.text.language import detect_language
 from outwright.training.splits import training_rows, usable
 
@@ -70,7 +71,9 @@ def _with_neutral_resolved(rows: list[Row]) -> list[Row]:
 
 def _sample(attributes: Mapping[str, Attribute], row: Row, split: str) -> Sample:
     for text_column, answer_column in _FORMS:
-        if (text := cell_text(row, text_column).strip()) and (answer := _answer(row, answer_column)):
+        if (text := cell_text(row, text_column).strip()) and (
+            answer := as_typed(_answer(row, answer_column))
+        ):
             break
     else:
         raise Unusable("no text, or no answer")
@@ -94,8 +97,8 @@ _language = lru_cache(maxsize=64)(detect_language)
 def _answer(row: Row, column: str) -> str:
     value = row.get(column)
     if isinstance(value, Mapping | list | tuple) or str(value).startswith("['"):
-        return to_markdown(cell_outline(row, column)).strip()
-    return cell_text(row, column).strip()
+        return to_markdown(cell_outline(row, column))
+    return cell_text(row, column)
 
 
 def _names(row: Row, attributes: Mapping[str, Attribute]) -> list[str]:

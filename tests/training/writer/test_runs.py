@@ -51,6 +51,12 @@ def bart_oc(base, tmp_path_factory):
     return train_writer([row("mills")], base("bart"), tmp_path_factory.mktemp("oc"), **BY_HEART).folder
 
 
+def test_pasted_spaces_and_accents_are_learnt_as_typed():
+    typed = {"outline": "The café opens.", "text": "At six the café opens."}
+    pasted = {name: text.replace(" ", "\xa0").replace("é", "e\u0301") + "\0" for name, text in typed.items()}
+    assert texts_of([pasted]) == texts_of([typed])
+
+
 def test_an_opening_is_the_first_sentence_or_a_prompt():
     story = {"outline": "She wakes. She leaves.", "text": "The bell\nrang. She woke.\n\nShe left."}
     first, prompt, bare = texts_of(

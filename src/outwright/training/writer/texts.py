@@ -10,6 +10,7 @@ from outwright.data.dataset import Unusable
 from outwright.errors import InputError
 from outwright.rows import Row, RowSource, cell_text, columns, describe_columns
 from outwright.rows.outlines import cell_points
+from outwright.text.characters import as_typed
 from outwright.text.language import detect_language
 from outwright.text.sentences import sentence_spans, unwrap
 from outwright.text.words import WORD
@@ -73,7 +74,7 @@ def _read(source: RowSource, dropped: Counter[str]) -> list[Text]:
 
 
 def _text(row: Row, split: str) -> Text:
-    text, opening = cell_text(row, "text").strip(), cell_text(row, "opening").strip()
+    text, opening = as_typed(cell_text(row, "text")), as_typed(cell_text(row, "opening"))
     if len(text) > MOST_CHARACTERS:
         raise Unusable(f"over {MOST_CHARACTERS:,} characters")
     language = detect_language(text)
@@ -90,7 +91,9 @@ def _text(row: Row, split: str) -> Text:
     if len(ends) < len(points):
         raise Unusable("fewer sentences than points")
     opening = text[:given] or opening
-    return Text(tuple(points), text, opening, given, tuple(ends), language, split, cell_text(row, "id"))
+    return Text(
+        tuple(map(as_typed, points)), text, opening, given, tuple(ends), language, split, cell_text(row, "id")
+    )
 
 
 def _opening_length(opening: str, text: str) -> int:
