@@ -16,7 +16,7 @@ from outwright.text.words import count_words
 from outwright.writing.brief import make_brief
 from outwright.writing.genre import guess_kind
 from outwright.writing.names import token_filter, without_narrator
-from outwright.writing.prose import Said, joined, prose_lines
+from outwright.writing.prose import Said, joined, prose_lines, without_stubs
 from outwright.writing.tense import in_past_tense
 
 POINTS = [
@@ -269,3 +269,11 @@ def test_the_command_prints_text_or_json():
     printed = json.loads(run("--format", "json"))
     assert run() == printed["text"] + "\n" and printed["text"].startswith(TOLD[POINTS[0]])
     assert set(printed["usage"]) == {"prompt_tokens", "completion_tokens", "calls"}
+
+
+@pytest.mark.parametrize(
+    ("last", "gap"), [("Then ask around.", " "), ("Surveys: Ask around.", "\n\n"), ('"Ask around."', "\n\n")]
+)
+def test_a_lone_last_sentence_joins_its_paragraph_unless_it_is_an_item_or_speech(last, gap):
+    lines = without_stubs(prose_lines(f"Meetings: Book a hall.\n\n{last}", "en"))
+    assert joined(lines, "en") == f"Meetings: Book a hall.{gap}{last}"

@@ -21,6 +21,7 @@ _NOISE = regex.compile(r"\b(the|an?|of) (?=\1 )|[\x00-\x08\x0b-\x1f\x7f\u200b\uf
 _BROKEN_OFF_SPEECH = regex.compile(r"[—–-][\"”]$")
 _QUOTES = str.maketrans("“”„「」", '"""""')
 _STUB_WORDS = 35
+_STANDS_ALONE = regex.compile(r'"|- |[^.,:]{1,45}: \p{Lu}')
 _GRAM, _MOST_SEEN = 4, 0.55
 
 
@@ -95,8 +96,9 @@ def without(lines: Sequence[Line], dropped: Sequence[bool]) -> list[Line]:
 
 
 def is_stub(lines: Sequence[Line]) -> bool:
-    """Whether `lines` are too little for a paragraph. A line of dialogue is enough."""
-    return sum(line.words for line in lines) < _STUB_WORDS and lines[0].text[0].translate(_QUOTES) != '"'
+    """Whether `lines` are too little for a paragraph. A line of dialogue is enough, and so is a list's item."""
+    stands_alone = _STANDS_ALONE.match(lines[0].text.translate(_QUOTES))
+    return sum(line.words for line in lines) < _STUB_WORDS and not stands_alone
 
 
 def without_stubs(lines: list[Line]) -> list[Line]:
