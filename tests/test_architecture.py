@@ -20,8 +20,6 @@ LAYERS = [
     ["document", "outlines", "pages"],
     ["text", "partition", "vectors", "files", "plots", "progress", "errors"],
 ]
-PROTOCOL = "outwright.models.protocol"
-"""Prompts are made of the protocol's messages, and need nothing else of the models."""
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
 
@@ -43,7 +41,7 @@ def imported_modules(path):
 def imported_parts(path):
     for module in imported_modules(path):
         top, part, *_ = [*module.split("."), "__init__"]
-        if top == "outwright" and not (part_of(path) == "prompts" and module.startswith(PROTOCOL)):
+        if top == "outwright":
             yield part if part in DEPTH else "__init__"
 
 

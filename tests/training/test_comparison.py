@@ -11,7 +11,7 @@ import pytest
 from training.tiny import TOPICS, article, outline_rows
 
 from outwright import train_outliner
-from outwright.models.steering import load_steered
+from outwright.outlining.steering import load_steered
 from outwright.prompts.recipe import Recipe, read_recipe
 from outwright.training.settings import Settings, read_config
 

@@ -10,10 +10,10 @@ from peft import PeftModel
 from training.tiny import article, heading_rows, outline_rows
 
 from outwright import Attribute, InputError, ModelError, outline, train_outliner
-from outwright.models.attribute_classifier import load_classifier
 from outwright.models.engine import EngineGenerator
 from outwright.models.loading import load_generator
 from outwright.models.pretrained import load_causal_model
+from outwright.outlining.attribute_classifier import load_classifier
 from outwright.outlining.trained import open_model
 from outwright.prompts.recipe import RECIPE_FILE
 from outwright.training.examples import Tokens

@@ -59,7 +59,7 @@ def open_model(
 
 @lru_cache(maxsize=1)
 def _steered(name: str, decoding: str, strength: float | None, _contents: str) -> Generator:
-    from outwright.models.steering import load_steered
+    from outwright.outlining.steering import load_steered
 
     recipe = read_recipe(local_folder(name) or model_folder(name))
     return load_steered(name, recipe or Recipe(), decoding, strength)

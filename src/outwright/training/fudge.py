@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from outwright.models.attribute_classifier import AttributeClassifier
+from outwright.outlining.attribute_classifier import AttributeClassifier
 from outwright.training.objectives import Batch
 
 

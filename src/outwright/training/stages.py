@@ -10,7 +10,7 @@ import torch
 
 from outwright.errors import ModelError
 from outwright.files import write_file
-from outwright.models.steering import EXPERTS_FOLDER
+from outwright.outlining.steering import EXPERTS_FOLDER
 from outwright.training.folder import RunFolder
 from outwright.training.fudge import PrefixLoss
 from outwright.training.hardware import frozen_dtype

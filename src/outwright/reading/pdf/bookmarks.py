@@ -4,10 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
-from outwright.reading.headings import (
-    heading_key,
-    is_numbered,
-)
+from outwright.reading.headings import heading_key, is_numbered
 from outwright.reading.pdf.extract import Bookmark
 from outwright.reading.pdf.lines import Line
 from outwright.reading.pdf.marking import MAX_HEADING_LINES, Marked, Structure, is_bare_number

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from outwright.reading.headings import (
-    names_contents,
-)
+from outwright.reading.headings import names_contents
 from outwright.reading.pdf.bookmarks import mark_bookmark
 from outwright.reading.pdf.display import display_runs, mark_by_size, title_run
 from outwright.reading.pdf.extract import Bookmark

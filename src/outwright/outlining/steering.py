@@ -10,11 +10,11 @@ import transformers
 from torch import Tensor
 
 from outwright.errors import InputError
-from outwright.models.attribute_classifier import load_classifier
 from outwright.models.local import Answer
 from outwright.models.pretrained import loading
 from outwright.models.protocol import Sampling
 from outwright.models.torch_backend import TransformersGenerator
+from outwright.outlining.attribute_classifier import load_classifier
 from outwright.prompts.recipe import AttributeRequest, Recipe
 
 EXPERTS_FOLDER = "experts"
