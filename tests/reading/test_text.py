@@ -208,7 +208,6 @@ def test_a_typed_list_of_contents_gives_no_sentences():
     ("opening", "title"),
     [
         ("Parks Office\n\nMay 2024\n\n# The Garden", "The Garden"),
-        ("# The Garden:\n\n## A Year of Work", "The Garden: A Year of Work"),
         ("# The Garden\n\n## A wet spring set the whole year's planting back.", "The Garden"),
     ],
 )

@@ -119,13 +119,10 @@ def settle_headings(
             headings = rest
         elif not marked_title and first.start < first.end and _stands_above(first, rest):
             title, headings = first.text, rest
-    if title and headings and headings[0].start <= body_start:
-        first, rest = headings[0], headings[1:]
-        if title.endswith(":"):
-            title, headings = f"{title} {first.text}", rest
-        elif _is_sentence(first.text) and not any(_is_sentence(heading.text) for heading in rest):
-            # News sites mark the line that sums up a story as a heading.
-            headings = rest
+    # News sites mark the line that sums up a story as a heading.
+    sentences = [heading for heading in headings if _is_sentence(heading.text)]
+    if title and sentences and sentences == list(headings[:1]) and sentences[0].start <= body_start:
+        headings = headings[1:]
     headings = list(_without_index_letters(headings))
     return title, _without_gaps(headings, _depths(headings))
 
