@@ -3,7 +3,8 @@
     python recipes/default_outliner.py DATA_FOLDER WORK_FOLDER
 
 It takes 45 minutes on one core with bfloat16 instructions, or over two hours without, and
-the same command resumes it.
+the same command resumes it. With --objective, --base or --share it trains a rival
+in WORK_FOLDER instead, for benchmarks/headings.py to score, and leaves the default as it is.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from outwright.prompts.recipe import RECIPE_FILE
 from outwright.rows import read_rows, write_rows
 
 BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+OBJECTIVE = "tkpo"
 WEIGHTS = "adapter_model.safetensors"
 # The instruction is read four times for each section in training, and a trained model needs no more.
 ATTRIBUTES = {
@@ -35,9 +37,10 @@ POINT_SHARE = 0.3
 """A point costs more to train on than both headings, and the base model can nearly write one already."""
 
 
-def make_rows(data: Path, path: Path) -> None:
+def make_rows(data: Path, path: Path, share: float) -> None:
     documents = [row for row in read_rows(data / "outlines.jsonl.xz") if row["split"] != "test"]
-    chance = random.Random(0)
+    draw, chance = random.Random(1), random.Random(0)
+    documents = [row for row in documents if draw.random() < share]
     rows = build_style(documents, task="heading").rows
     write_rows(path, [row for row in rows if row["task"] != "point" or chance.random() < POINT_SHARE])
 
@@ -63,17 +66,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
+    parser.add_argument("--objective", default=OBJECTIVE)
+    parser.add_argument("--base", default=BASE)
+    parser.add_argument("--share", type=float, default=1.0, help="of the documents to train on")
     options = parser.parse_args()
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger("outwright").setLevel(logging.INFO)
     options.work.mkdir(parents=True, exist_ok=True)
     if not (rows := options.work / "rows.jsonl").is_file():
-        make_rows(options.data, rows)
+        make_rows(options.data, rows, options.share)
     run = outwright.train_outliner(
-        rows, BASE, options.work / "adapter", attributes=ATTRIBUTES, learning_rate=7e-4, warmup=0.03
+        rows,
+        options.base,
+        options.work / "adapter",
+        objective=options.objective,
+        attributes=ATTRIBUTES,
+        learning_rate=7e-4,
+        warmup=0.03,
     )
-    install(run.folder, Path(DEFAULT_MODEL))
-    fit_literary_score(rows, Path(DEFAULT_MODEL).with_name("literary.npy"))
+    if (options.objective, options.base, options.share) == (OBJECTIVE, BASE, 1):
+        install(run.folder, Path(DEFAULT_MODEL))
+        fit_literary_score(rows, Path(DEFAULT_MODEL).with_name("literary.npy"))
 
 
 if __name__ == "__main__":
