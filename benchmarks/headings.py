@@ -7,6 +7,7 @@ large      the same, beside the 1.7B model with three examples in its prompt, on
 style      what a classifier calls the headings, their OTE, and whether each picks out its own section
 points     the share of points that their passage entails
 
+With --against MODEL, or --against labels, `objective` and `style` also give its scores and its paired lead.
 Answers are kept in WORK_FOLDER, so a stopped run carries on. Intervals resample documents.
 """
 
@@ -15,6 +16,7 @@ import json
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -27,7 +29,8 @@ from outwright.metrics.rouge import rouge
 from outwright.models.encoder import EngineEmbedder
 from outwright.models.entailment import load_entailer
 from outwright.models.hub import local_folder
-from outwright.models.loading import load_embedder, load_generator
+from outwright.models.loading import load_generator
+from outwright.outlines.tree import STYLES
 from outwright.outlining import DEFAULT_MODEL
 from outwright.outlining.asking import Asker
 from outwright.outlining.naming import give_headings
@@ -41,7 +44,8 @@ LARGE_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 # Neither of these has a part in choosing the answers.
 OTHER_EMBEDDER = "intfloat/e5-small-v2"
 JUDGE = "FacebookAI/roberta-large-mnli"
-STYLES = ("objective", "literary")
+LABELS = "labels"
+"""In place of a model, the labels themselves."""
 
 
 @dataclass
@@ -70,7 +74,11 @@ class Case:
 
     def answers(self, model: str, naming: str) -> list[str]:
         """A heading or point for each label."""
-        path = self.work / f"{Path(model).name} {naming} {self.row['id'].replace('/', '-')}.json"
+        if model == LABELS:
+            return [label[naming] for label in self.labels]
+        path = (
+            self.work / f"{' '.join(Path(model).parts[-2:])} {naming} {self.row['id'].replace('/', '-')}.json"
+        )
         if not path.is_file():
             tree = self.tree()
             asker = Asker(self.passages, lambda: load_generator(model), read_recipe(local_folder(model)), {})
@@ -95,15 +103,27 @@ def level_by_level(labels: list[Any]) -> Iterator[Any]:
 def show(name: str, cases: list[Case], values: Callable[[Case], Any], scale: int = 1) -> None:
     """The mean over all sections of all cases."""
     found = [np.asarray(values(case), dtype=float) for case in cases]
-    mean = interval([scale * each.sum() for each in found], [len(each) for each in found])
+    mean = interval([scale * each.sum() for each in found], [len(each) for each in found], 2)
     print(f"| {name} | {sum(map(len, found))} | {mean} |", flush=True)
 
 
+def compare(name: str, cases: list[Case], values: Callable[..., Any], options: Any, scale: int = 1) -> None:
+    """`values` takes a case and a model."""
+    found = {
+        model: {id(case): np.asarray(values(case, model), dtype=float) for case in cases}
+        for model in filter(None, (options.model, options.against))
+    }
+    ours, theirs = found[options.model], found.get(options.against)
+    show(name, cases, lambda case: ours[id(case)], scale)
+    if theirs:
+        show(f"{name}: the rival", cases, lambda case: theirs[id(case)], scale)
+        show(f"{name}: the rival's lead", cases, lambda case: theirs[id(case)] - ours[id(case)], scale)
+
+
 def objective(cases: list[Case], options: Any) -> None:
-    model = options.model
-    show("ROUGE-1, all sections", cases, lambda case: case.rouge(model))
-    show("ROUGE-1, leaves", cases, lambda case: np.take(case.rouge(model), case.leaves))
-    show("ROUGE-1, parents", cases, lambda case: np.delete(case.rouge(model), case.leaves))
+    compare("ROUGE-1, all sections", cases, Case.rouge, options)
+    compare("ROUGE-1, leaves", cases, lambda case, model: np.take(case.rouge(model), case.leaves), options)
+    compare("ROUGE-1, parents", cases, lambda case, model: np.delete(case.rouge(model), case.leaves), options)
 
 
 def large(cases: list[Case], options: Any) -> None:
@@ -117,37 +137,26 @@ def large(cases: list[Case], options: Any) -> None:
 def style(cases: list[Case], options: Any) -> None:
     from outwright.metrics.entropy import ENGLISH_MODEL, load_entropy_model
 
-    classifier = style_classifier(options.data)
-    sources = {
-        "ours": lambda case, name: case.answers(options.model, name),
-        "labels": lambda case, name: [label[name] for label in case.labels],
-    }
-    finders = {
-        "MiniLM": (load_embedder(), "", ""),
-        "E5": (EngineEmbedder(OTHER_EMBEDDER), "query: ", "passage: "),
-    }
+    classifier, finder = style_classifier(options.data), EngineEmbedder(OTHER_EMBEDDER)
+    passages = {id(c): finder.embed([f"passage: {c.texts[leaf]}" for leaf in c.leaves]) for c in cases}
+
+    def is_called_so(name: str, case: Case, model: str) -> Any:
+        return classifier.predict(case.answers(model, name)) == name
+
+    def is_matched(case: Case, model: str) -> Any:
+        vectors = finder.embed([f"query: {case.answers(model, 'literary')[leaf]}" for leaf in case.leaves])
+        return (vectors @ passages[id(case)].T).argmax(1) == np.arange(len(vectors))
+
+    def entropy_gap(case: Case, model: str) -> list[float]:
+        outlines = ["\n".join(f"- {each}" for each in case.answers(model, name)) for name in STYLES]
+        plain, figurative = load_entropy_model(ENGLISH_MODEL).entropies(case.passages.document.text, outlines)
+        return [figurative - plain]
+
     for name in STYLES:
-        for source, headings in sources.items():
-
-            def is_called_so(case: Case, name: str = name, headings: Any = headings) -> Any:
-                return classifier.predict(headings(case, name)) == name
-
-            show(f"{source}: {name} headings called so", cases, is_called_so, 100)
-    for finder, (embedder, asking, telling) in finders.items():
-        passages = {id(c): embedder.embed([telling + c.texts[leaf] for leaf in c.leaves]) for c in cases}
-        for source, headings in sources.items():
-            hits = {}
-            for case in cases:
-                vectors = embedder.embed([asking + headings(case, "literary")[leaf] for leaf in case.leaves])
-                hits[id(case)] = (vectors @ passages[id(case)].T).argmax(1) == np.arange(len(vectors))
-            show(f"{source}: literary leaves matched, by {finder}", cases, lambda c, h=hits: h[id(c)], 100)
-    entropies = []
-    for case in cases[: 2 * options.large_count]:
-        outlines = ["\n".join(f"- {each}" for each in sources["ours"](case, name)) for name in STYLES]
-        entropies.append(load_entropy_model(ENGLISH_MODEL).entropies(case.passages.document.text, outlines))
-    plain, figurative = np.array(entropies).T
-    for name, values in (("objective", plain), ("literary", figurative), ("difference", figurative - plain)):
-        print(f"| OTE, {name} | {len(values)} | {interval(values, digits=2)} |")
+        compare(f"{name} headings called so", cases, partial(is_called_so, name), options, 100)
+    compare("literary leaves matched", cases, is_matched, options, 100)
+    if some := cases[: 2 * options.large_count]:
+        compare("OTE, literary less objective", some, entropy_gap, options)
 
 
 def style_classifier(data: Path) -> Any:
@@ -187,6 +196,7 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("steps", nargs="*", metavar="STEP", default=list(steps))
     parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--against", metavar="MODEL")
     parser.add_argument("--split", default="test")
     parser.add_argument("--count", type=int, default=48, help="How many documents")
     parser.add_argument(
