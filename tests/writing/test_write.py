@@ -95,6 +95,26 @@ def test_headings_opening_and_streaming():
     assert all(a.start < a.end <= b.start for a, b in pairwise(draft.sections))
 
 
+@pytest.mark.parametrize(
+    ("last", "words", "budgets"),
+    [
+        ("Conclusion", 300, [100, 100, 100]),
+        ("Conclusion", 1001, [441, 440, 120]),
+        ("Conclusion", 5000, [2400, 2400, 200]),
+        ("Mara rows home.", 1001, [334, 334, 333]),
+    ],
+)
+def test_a_summing_up_stays_short(last, words, budgets):
+    brief = make_brief(
+        parse_outline("\n".join(f"- {each}" for each in [*POINTS[:2], last])), None, None, words
+    )
+    assert [point.words for point in brief.points] == budgets
+
+
+def test_a_summing_up_on_its_own_has_every_word():
+    assert make_brief(parse_outline("- Summary"), None, None, 900).points[0].words == 900
+
+
 def test_only_the_failing_part_is_redone_and_an_unmet_point_is_named(caplog):
     good = writer()
 

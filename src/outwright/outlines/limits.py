@@ -4,6 +4,8 @@ from outwright.errors import InputError
 
 MAX_DEPTH = 32
 MAX_ITEMS = 50_000
+MAX_POINTS = 2_000
+"""Of an outline to write from, check against or train on."""
 
 
 def check_depth(depth: int) -> None:

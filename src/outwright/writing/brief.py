@@ -1,17 +1,19 @@
 """An outline made ready to write from: its points, their headings and their word budgets."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 
 from outwright.checking.claims import is_statement
 from outwright.errors import InputError
+from outwright.outlines.limits import MAX_POINTS
 from outwright.outlines.tree import Node, Outline
 from outwright.prompts.writing import Kind, Task
 from outwright.text.language import detect_language
 from outwright.text.words import count_words
 from outwright.writing.genre import guess_kind
 
-MOST_WORDS, MOST_POINTS = 100_000, 2_000
+MOST_WORDS = 100_000
 FEWEST_WORDS_PER_POINT = 10
 _USUAL_WORDS_PER_POINT, _USUAL_FEWEST_WORDS = 120, 200
 _SUMMING_UP = (
@@ -34,7 +36,7 @@ class Point:
     @property
     def sums_up(self) -> bool:
         """Whether the item only asks for what came before to be drawn together."""
-        return self.claim.casefold().strip(" .:") in _SUMMING_UP
+        return _sums_up(self.claim)
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,8 @@ class Brief:
 
 def make_brief(outline: Outline, opening: str | None, kind: Kind | None, words: int | None) -> Brief:
     paths = outline.points()
-    if not 1 <= len(paths) <= MOST_POINTS:
-        raise InputError(f"The outline has {len(paths):,} points. It needs from 1 to {MOST_POINTS:,}.")
+    if not 1 <= len(paths) <= MAX_POINTS:
+        raise InputError(f"The outline has {len(paths):,} points. It needs from 1 to {MAX_POINTS:,}.")
     claims = tuple(path[-1].claim for path in paths)
     opening = (opening or "").strip() or None
     items = (f"{path[-1].heading} {path[-1].point or ''}" for path in outline.walk())
@@ -75,13 +77,28 @@ def make_brief(outline: Outline, opening: str | None, kind: Kind | None, words: 
         raise InputError(
             f"Can't write this outline in {words:,} words. Ask for {fewest:,} to {MOST_WORDS:,}."
         )
-    share, spare = divmod(words - printed - given, len(paths))
+    budgets = _budgets(claims, words - printed - given)
     points = tuple(
-        Point(claim, tuple(node.heading for node in path[:-1]), shown, share + (number < spare))
-        for number, (claim, path, shown) in enumerate(zip(claims, paths, headings, strict=True))
+        Point(claim, tuple(node.heading for node in path[:-1]), shown, budget)
+        for claim, path, shown, budget in zip(claims, paths, headings, budgets, strict=True)
     )
     task = Task(claims, words, kind or guess_kind(claims, language), language, opening, outline.title)
     return Brief(task, points)
+
+
+def _sums_up(claim: str) -> bool:
+    return claim.casefold().strip(" .:") in _SUMMING_UP
+
+
+def _budgets(claims: Sequence[str], words: int) -> list[int]:
+    """Equal shares, but for a summing-up, which can only repeat itself if it is long."""
+    most = max(_USUAL_WORDS_PER_POINT, words // 25)
+    short = [_sums_up(claim) and words // len(claims) > most for claim in claims]
+    if all(short):
+        short = [False] * len(claims)
+    share, spare = divmod(words - most * sum(short), short.count(False))
+    shares = (share + (number < spare) for number in count())
+    return [most if is_short else next(shares) for is_short in short]
 
 
 def _headings(outline: Outline) -> list[tuple[tuple[int, str], ...]]:

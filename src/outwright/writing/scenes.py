@@ -43,7 +43,7 @@ class Scenes:
             return Request(messages, token_room(2 * words, task.language))
         if not scene.is_begun:
             # The point is told first and checked, so that a failure wastes few words.
-            words = min(words, _TELLING_WORDS)
+            words = words if part.point.sums_up else min(words, _TELLING_WORDS)
             if is_redo or not _is_slight(part):
                 scene = replace(scene, model_text="")
         return Request(
