@@ -7,7 +7,7 @@ import numpy as np
 from outwright.metrics.measures import Array
 
 Combine = Callable[[Array], Array]
-_BLOCK = 2_000_000
+_BLOCK = 200_000
 """The most random draws that are held at once."""
 
 
@@ -26,10 +26,7 @@ def bootstrap(statistics: Array, combine: Combine, resamples: int, seed: int) ->
     """The score and its 95% percentile interval."""
     count, random = len(statistics), np.random.default_rng(seed)
     value = float(combine(statistics.sum(0, keepdims=True))[0])
-    draws = [
-        combine(random.multinomial(count, np.full(count, 1 / count), size) @ statistics)
-        for size in _blocks(resamples, count)
-    ]
+    draws = [combine(_times_drawn(random, size, count) @ statistics) for size in _blocks(resamples, count)]
     low, high = np.percentile(np.concatenate(draws), [2.5, 97.5])
     return value, min(value, float(low)), max(value, float(high))
 
@@ -56,6 +53,12 @@ def permutation_p(paired: Array, combine: Combine, resamples: int, seed: int) ->
         for size in _blocks(resamples, count)
     )
     return (as_large + 1) / (resamples + 1)
+
+
+def _times_drawn(random: np.random.Generator, size: int, count: int) -> Array:
+    """For `size` resamples, how often each holds each row. `multinomial` takes ten times as long."""
+    cells = random.integers(count, size=(size, count)) + count * np.arange(size)[:, None]
+    return np.bincount(cells.ravel(), minlength=cells.size).reshape(size, count).astype(np.float64)
 
 
 def _blocks(resamples: int, count: int) -> Iterator[int]:

@@ -20,10 +20,7 @@ def detect_language(text: str) -> str:
     """The ISO 639-1 code of the main language, or "en" where there is too little to tell."""
     step = max(_SAMPLE_LENGTH, len(text) // _SAMPLES)
     sample = _NOT_TEXT.sub(" ", " ".join(text[i : i + _SAMPLE_LENGTH] for i in range(0, len(text), step)))
-    known = [
-        word in common_words() for word in sample.lower().split()[:200] if word.isascii() and len(word) > 3
-    ]
-    if len(sample) < _SHORT and sum(known) >= max(2, 0.6 * len(known)) and not _OTHER_SCRIPT.search(sample):
+    if len(sample) < _SHORT and _has_english_words(sample):
         return "en"
     sample = sample.replace("’", "'")
     # A guess from a few ASCII words is more often wrong than "English" is.
@@ -31,6 +28,11 @@ def detect_language(text: str) -> str:
     code = "en" if code in ("un", "xx", "zzp", "sco") else _OLD_CODES.get(code, code)
     is_bare = len(sample) < _SHORT and sample.isascii() and not stop_words(code) & set(sample.lower().split())
     return "en" if is_bare else code
+
+
+def _has_english_words(sample: str) -> bool:
+    known = [word in common_words() for word in sample.lower().split() if word.isascii() and len(word) > 3]
+    return sum(known) >= max(2, 0.6 * len(known)) and not _OTHER_SCRIPT.search(sample)
 
 
 def language_name(code: str) -> str:

@@ -7,10 +7,12 @@ import regex
 from outwright.text.language import stop_words
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+# ASCII has a branch of its own, as looking up a character's script is slow.
+_LETTERS = rf"(?:[a-zA-Z0-9]++|(?![\x00-\x7f])[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]])++"
 WORD = regex.compile(
-    rf"[{_UNSPACED}]\p{{M}}*|{_LETTER}+(?:(?:['’-]|(?<=\d)[.,](?=\d)){_LETTER}+)*", regex.VERSION1
+    rf"{_LETTERS}(?:(?:['’-]|(?<=\d)[.,](?=\d)){_LETTERS})*+|[{_UNSPACED}]\p{{M}}*", regex.VERSION1
 )
+HAN = regex.compile(r"\p{Han}")
 
 
 def words(text: str) -> list[str]:
