@@ -15,9 +15,9 @@ from outwright.document import Document
 from outwright.errors import InputError
 from outwright.inputs import DocumentInput, OutlineInput, as_document, as_outline
 from outwright.models.loading import ModelChoice, load_embedder, load_generator, server_url
+from outwright.outlines.limits import MAX_POINTS
 from outwright.text.language import detect_language
 
-MAX_POINTS = 2_000
 MAX_SENTENCES = 50_000
 
 

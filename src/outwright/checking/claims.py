@@ -8,9 +8,8 @@ import snowballstemmer
 
 from outwright.text.language import language_name, stop_words
 from outwright.text.sentences import ends_sentence
-from outwright.text.words import count_words, folded_words, words
+from outwright.text.words import HAN, count_words, folded_words, words
 
-_HAN = regex.compile(r"\p{Han}")
 _ONLY_NAMES = regex.compile(
     r"[?？]\W*$|^(?:how|why|what|where|when|who|which|from) (?!.*,)(?!.*\.$)"
     r"|^(?:如何|怎样|怎么|为什么|什么是)",
@@ -35,7 +34,7 @@ _LONGEST_TOPIC = 9
 
 def terms(text: str, language: str) -> set[str]:
     """The stems of the words that carry the meaning of `text`."""
-    if _HAN.search(text):
+    if HAN.search(text):
         import rjieba
 
         found = [word.casefold() for word in rjieba.cut_for_search(text) if words(word)]
@@ -51,7 +50,7 @@ def is_statement(point: str) -> bool:
         return False
     if ends_sentence(point):
         return count_words(point) > 1
-    if _HAN.search(point):
+    if HAN.search(point):
         return _is_chinese_statement(point)
     if (terse := _TERSE_VERB.match(point)) and terse[1] not in stop_words("en"):
         return True

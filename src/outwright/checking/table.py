@@ -3,11 +3,11 @@
 import shutil
 from bisect import bisect_left
 
-import regex
 from wcwidth import wcswidth, wrap
 
 from outwright.checking.report import PointResult, Report
 from outwright.checking.strips import Cell, score_labels, status, strips, summary
+from outwright.outlines.markdown import one_line
 from outwright.outlines.passages import clock
 
 _STRIP = 20
@@ -24,7 +24,7 @@ def to_table(report: Report) -> str:
         zip(report.points, verdicts, strips(report, _STRIP), strict=True), 1
     ):
         texts = [point.point, *_evidence(report, point)]
-        wrapped = [line for text in texts for line in wrap(_printable(text), widths[-1])]
+        wrapped = [line for text in texts for line in wrap(one_line(text), widths[-1])]
         places = [_place(report, *span) for span in point.spans]
         lines += _row([[str(number)], verdict, ["".join(map(_shade, cells)), *places], wrapped], widths)
     scores = "   ".join(f"{name} {value}" for name, value in score_labels(report).items())
@@ -63,8 +63,3 @@ def _evidence(report: Report, point: PointResult) -> list[str]:
     start, end = point.repeats[0] if point.repeated else point.spans[0]
     text = " ".join(s.plain for s in report.document.sentences if start <= s.start < end)
     return [f"{'Again' if point.repeated else 'Text'}: “{text[:_QUOTED]}{'…' * (len(text) > _QUOTED)}”"]
-
-
-def _printable(text: str) -> str:
-    """Without control characters, which a terminal would obey."""
-    return regex.sub(r"\p{Cc}", " ", text)

@@ -12,11 +12,11 @@ from outwright.data.sources import Record
 from outwright.document import Document, Heading, Sentence
 from outwright.errors import InputError
 from outwright.outlines.markdown import one_line
+from outwright.outlines.tree import STYLES
 from outwright.reading.headings import heading_key, names_contents
 from outwright.rows import cell_text
 from outwright.text.words import count_words
 
-STYLES = ("objective", "literary")
 _MAX_DEPTH = 20
 _POINT_WORDS = range(5, 61)
 

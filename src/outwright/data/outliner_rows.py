@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from outwright.data.articles import STYLES, Article, Part, is_labelled_tree, read_article, walk
+from outwright.data.articles import Article, Part, is_labelled_tree, read_article, walk
 from outwright.data.build import Build, Item, Options
 from outwright.data.dataset import Dataset, Unusable
 from outwright.data.sources import Record
@@ -14,12 +14,11 @@ from outwright.inputs import one_of
 from outwright.metrics.overlap import outline_size
 from outwright.outlines.markdown import to_markdown
 from outwright.outlines.parsing import parse_outline
-from outwright.outlines.tree import Node, Outline
+from outwright.outlines.tree import DETAILS, STYLES, Node, Outline
 from outwright.progress import progress_bar
 from outwright.prompts.teacher import outline_request
 from outwright.rows import Row, RowSource
 
-DETAILS = ("concise", "moderate", "comprehensive")
 TASKS = ("outline", "heading", "both")
 _DEPTHS = {"concise": 1, "moderate": 2, "comprehensive": 100}
 _TEST_SHARE = 0.03

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, median
 
-from outwright.data.articles import STYLES
 from outwright.data.dataset import SPLITS
-from outwright.data.outliner_rows import DETAILS
 from outwright.data.sources import OUTLINE_COLUMNS, TEXT_COLUMNS
 from outwright.data.tokens import PAPER_TOKENIZER, count_tokens
 from outwright.errors import InputError
@@ -18,6 +16,7 @@ from outwright.inputs import one_of
 from outwright.metrics.overlap import outline_size
 from outwright.metrics.samples import Sample, Settings, set_languages
 from outwright.metrics.tables import aligned
+from outwright.outlines.tree import DETAILS, STYLES
 from outwright.progress import log
 from outwright.rows import (
     Row,

@@ -13,6 +13,7 @@ from outwright.errors import InputError, ModelError
 from outwright.metrics.measures import Measure, mean_of
 from outwright.metrics.samples import Sample, Settings, main_language
 from outwright.models.hub import model_folder
+from outwright.models.pretrained import best_device, loading
 from outwright.partition import even_runs
 from outwright.progress import progress_bar
 
@@ -53,16 +54,14 @@ class BertScorer:
         folder = model_folder(name)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        try:
+        self._device = best_device()
+        with loading(name, "for BERTScore"):
             config = transformers.AutoConfig.from_pretrained(folder)
             if config.is_encoder_decoder or not 1 <= layer <= config.num_hidden_layers:
                 raise ValueError(f"it must be a BERT-like encoder that has a layer {layer}")
             config.num_hidden_layers = layer
             model = transformers.AutoModel.from_pretrained(folder, config=config, dtype=torch.float32)
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise ModelError(f"Can't use {name} for BERTScore: {str(error)[:300]}") from error
         self._model = model.eval().to(self._device)
         self._edges = self._tokenizer("")["input_ids"]
         if len(self._edges) != 2:

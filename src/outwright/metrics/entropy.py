@@ -9,13 +9,12 @@ from functools import lru_cache
 import torch
 import transformers
 
-from outwright.errors import ModelError
 from outwright.metrics.measures import Measure, mean_of
 from outwright.metrics.samples import Sample, Settings, main_language
 from outwright.models.chat import ChatFormat
 from outwright.models.hub import model_folder
 from outwright.models.loading import MULTILINGUAL_MODEL
-from outwright.models.pretrained import describe, load_causal_model
+from outwright.models.pretrained import best_device, describe, load_causal_model, load_tokenizer, loading
 from outwright.progress import progress_bar
 from outwright.prompts.teacher import PROMPT_VERSION, plain_outline_messages
 
@@ -44,12 +43,10 @@ def measure_entropy(samples: Sequence[Sample], settings: Settings) -> dict[str, 
 class EntropyModel:
     def __init__(self, name: str) -> None:
         folder = model_folder(name)
-        self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        try:
+        self._device = best_device()
+        with loading(name, "for OTE"):
             self._model = load_causal_model(folder, torch.float32).to(self._device)
-            tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise ModelError(f"Can't use {name} for OTE: {str(error)[:300]}") from error
+            tokenizer = load_tokenizer(folder)
         description = describe(folder, self._model, tokenizer)
         self.chat = ChatFormat(tokenizer.backend_tokenizer, description)
         # transformers is renaming this argument, and a model ignores the name that it doesn't know.

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import torch
 import transformers
 from huggingface_hub import ModelCard
 from safetensors import SafetensorError
@@ -13,13 +14,17 @@ from outwright.errors import ModelError
 from outwright.models.hub import adapter_base, base_folder, model_folder
 
 
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
 @contextmanager
-def loading(name: str) -> Iterator[None]:
+def loading(name: str, purpose: str = "as a language model") -> Iterator[None]:
     """Turn the libraries' complaints about a model's files into ours."""
     try:
         yield
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise ModelError(f"Can't load {name} as a language model: {str(error)[:300]}") from error
+        raise ModelError(f"Can't load {name} {purpose}: {str(error)[:300]}") from error
 
 
 def is_encoder_decoder(folder: Path) -> bool:

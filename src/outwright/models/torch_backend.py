@@ -10,21 +10,19 @@ import transformers
 from outwright.errors import ModelError
 from outwright.models.hub import model_folder
 from outwright.models.local import Answer, Beams, LocalGenerator, source_of
-from outwright.models.pretrained import describe, load_model, load_tokenizer
+from outwright.models.pretrained import best_device, describe, load_model, load_tokenizer, loading
 from outwright.models.protocol import Sampling
 
 
 class TransformersGenerator(LocalGenerator):
     def __init__(self, name: str) -> None:
         folder = model_folder(name)
-        self._device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        try:
+        self._device = best_device()
+        with loading(name):
             # On a CPU, bfloat16 reads a prompt several times more slowly than float32.
             self._model = load_model(folder, torch.float32 if self._device.type == "cpu" else "auto")
             self._model.to(self._device)
             tokenizer = load_tokenizer(folder)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise ModelError(f"Can't load {name} as a language model: {str(error)[:300]}") from error
         super().__init__(name, tokenizer.backend_tokenizer, describe(folder, self._model, tokenizer))
         if self._model.config.is_encoder_decoder:
             # BART's own settings ask for beams, forced tokens and no repeated phrase.

@@ -1,12 +1,12 @@
 """Outwright's own JSON for an outline, written and read back."""
 
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Any
 
 from outwright.document import Source
 from outwright.errors import InputError
 from outwright.outlines.limits import check_count, check_depth
-from outwright.outlines.tree import Detail, Node, Outline, Style
+from outwright.outlines.tree import DETAILS, STYLES, Node, Outline
 from outwright.text.characters import without_surrogates
 
 VERSION = 1
@@ -50,7 +50,7 @@ def from_dict(value: dict[str, Any]) -> Outline:
         )
     if version != VERSION:
         raise _invalid("version", f"must be {VERSION}")
-    for name, choices in (("detail", get_args(Detail)), ("style", get_args(Style))):
+    for name, choices in (("detail", DETAILS), ("style", STYLES)):
         if value.get(name) not in (None, *choices):
             raise _invalid(name, f"must be one of {', '.join(choices)}, or null")
     if "nodes" not in value:

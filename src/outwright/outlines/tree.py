@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from outwright.document import Source
 
 Detail = Literal["concise", "moderate", "comprehensive"]
 Style = Literal["objective", "literary"]
+DETAILS: tuple[str, ...] = get_args(Detail)
+STYLES: tuple[str, ...] = get_args(Style)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,16 +4,14 @@ from collections.abc import Sequence
 from copy import deepcopy
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
-
-import regex
+from typing import Any
 
 from outwright.document import Document
 from outwright.errors import InputError
 from outwright.inputs import DocumentInput, as_document
 from outwright.models.loading import MULTILINGUAL_MODEL, ModelChoice, load_generator, server_url
 from outwright.models.protocol import Generator
-from outwright.outlines.tree import Detail, Node, Outline, Style
+from outwright.outlines.tree import DETAILS, STYLES, Detail, Node, Outline, Style
 from outwright.outlining.asking import Answers, Asker
 from outwright.outlining.direct import direct_sections
 from outwright.outlining.naming import give_headings
@@ -23,6 +21,7 @@ from outwright.outlining.sections import Section, find_sections
 from outwright.outlining.trained import Decoding, Method, Order, make_order, open_model
 from outwright.prompts.recipe import read_recipe
 from outwright.text.language import language_name
+from outwright.text.words import HAN
 
 DEFAULT_MODEL = str(Path(__file__).with_name("default_model"))
 """Our adapter, which names sections."""
@@ -67,7 +66,7 @@ class Outliner:
         sections = self._direct(order) if is_direct else self._anchored(order)
         sections[0].start = 0
         nodes = _nodes(sections, len(source.text))
-        attributes = _standard(order.detail, Detail), _standard(order.style, Style)
+        attributes = _standard(order.detail, DETAILS), _standard(order.style, STYLES)
         return Outline(nodes, source.title, *attributes, source.text, source.source)
 
     def _direct(self, order: Order) -> list[Section]:
@@ -85,7 +84,7 @@ class Outliner:
         if not self._is_default or order.style != "objective":
             # A wrong name should fail now, not after a book has been embedded.
             load_speaker()
-        detail = _standard(order.detail, Detail)
+        detail = _standard(order.detail, DETAILS)
         if detail not in self._trees:
             self._trees[detail] = find_sections(self._passages, detail, not self._ignore_headings)
         sections = deepcopy(self._trees[detail])
@@ -114,9 +113,9 @@ class Outliner:
         return speaker
 
 
-def _standard(name: str, kind: Any) -> Any:
+def _standard(name: str, known: Sequence[str]) -> Any:
     """The outline formats know only the paper's attributes, so a user's own is recorded as None."""
-    return name if name in get_args(kind) else None
+    return name if name in known else None
 
 
 def _without_headings(document: Document) -> str:
@@ -126,7 +125,7 @@ def _without_headings(document: Document) -> str:
 def _numbered(section: Section) -> str:
     if not section.number:
         return section.heading or ""
-    colon = "：" if regex.search(r"\p{Han}", section.number) else ": "
+    colon = "：" if HAN.search(section.number) else ": "
     return f"{section.number.rstrip('.:、')}{colon}{section.heading}"
 
 

@@ -12,6 +12,7 @@ from outwright.inputs import one_of
 from outwright.models.hub import local_folder, model_folder
 from outwright.models.loading import ModelChoice, load_generator, server_url
 from outwright.models.protocol import Generator
+from outwright.outlines.tree import DETAILS
 from outwright.progress import log
 from outwright.prompts.recipe import Recipe, read_recipe
 
@@ -96,7 +97,7 @@ def make_order(method: str | None, detail: str | None, style: str | None, recipe
             chosen[kind] = learnt[0] if learnt and _USUAL[kind] not in learnt else _USUAL[kind]
         else:
             chosen[kind] = asked.casefold() if isinstance(asked, str) else asked
-            one_of(kind, chosen[kind], ["concise", "moderate", "comprehensive"] if is_computed else choices)
+            one_of(kind, chosen[kind], DETAILS if is_computed else choices)
         if not is_computed and (asked or learnt or not trained):
             named.append(chosen[kind])
             if trained and chosen[kind] not in trained:

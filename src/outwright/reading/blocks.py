@@ -94,7 +94,7 @@ def build(
 
 
 def _body_start(sentences: Sequence[Sentence]) -> int:
-    """Where the text begins, after any line or two that gives its author or date."""
+    """Where the text begins, after the few short lines that may give its author or date."""
     for sentence in sentences[:_BYLINES]:
         if sentence.kind != "prose" or ends_sentence(sentence.plain) or len(sentence.plain) > _BYLINE_LENGTH:
             return sentence.start

@@ -79,7 +79,7 @@ def names_back_matter(text: str) -> bool:
 def names_reference_list(text: str) -> bool:
     """Whether `text` heads a part, such as the references, whose entries follow no line of thought."""
     key = heading_key(text).lstrip("0123456789")
-    return names_back_matter(key) or _APPARATUS.fullmatch(key) is not None
+    return bool(_BACK_MATTER.fullmatch(key) or _APPARATUS.fullmatch(key))
 
 
 def is_only_number(text: str) -> bool:

@@ -18,6 +18,8 @@ from outwright.text.sentences import unwrap
 _CODE_STYLE = regex.compile(r"(?i)\bcode\b|preformatted|^macro$")
 _DISPLAY_STYLE = regex.compile(r"(?i)subtitle|caption|author|date|(?:intense )?quote")
 _TITLE_SIZE = 1.5
+_LONGEST_LINE = 120
+"""In characters, of a heading or title that is known only by its looks."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +99,7 @@ def _titled_by_looks(found: Sequence[_Set]) -> list[Block]:
     first, *rest = found
     is_title = (
         first.looks[0] >= _TITLE_SIZE * max((each.looks[0] for each in rest), default=math.inf)
-        and len(first.block.text) < 120
+        and len(first.block.text) < _LONGEST_LINE
         and not is_numbered(first.block.text)
         and any(each.block.kind == "heading" for each in rest)
         and all(each.block.kind != "title" for each in rest)
@@ -114,7 +116,7 @@ def _headed_by_looks(found: Sequence[_Set]) -> list[Block]:
     return [
         replace(each.block, kind="heading", level=-2 * each.looks[0] - each.looks[1])
         if each.looks > body
-        and len(each.block.text) < 120
+        and len(each.block.text) < _LONGEST_LINE
         and is_label(each.block.text)
         and not is_caption(each.block.text)
         else each.block

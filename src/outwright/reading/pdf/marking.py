@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 import regex
 
 from outwright.reading.blocks import BlockKind
-from outwright.reading.headings import (
-    named_rank,
-)
+from outwright.reading.headings import named_rank
 from outwright.reading.pdf.extract import Bookmark
 from outwright.reading.pdf.lines import Line
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from outwright.data.dataset import Unusable
 from outwright.errors import InputError
+from outwright.outlines.limits import MAX_POINTS
 from outwright.rows import Row, RowSource, cell_text, columns, describe_columns
 from outwright.rows.outlines import cell_points
 from outwright.text.characters import as_typed
@@ -16,7 +17,7 @@ from outwright.text.sentences import sentence_spans, unwrap
 from outwright.text.words import WORD
 from outwright.training.splits import hold_out, training_rows, usable
 
-MOST_CHARACTERS, MOST_POINTS = 1_000_000, 2_000
+MOST_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +82,8 @@ def _text(row: Row, split: str) -> Text:
     points = cell_points(row, "outline", language)
     if not points or not text:
         raise Unusable("no outline, or no text")
-    if len(points) > MOST_POINTS:
-        raise Unusable(f"over {MOST_POINTS:,} points")
+    if len(points) > MAX_POINTS:
+        raise Unusable(f"over {MAX_POINTS:,} points")
     given = _opening_length(opening, text)
     if not WORD.search(text, given):
         raise Unusable("no text beyond the opening")
