@@ -2,9 +2,9 @@
 
     python recipes/default_outliner.py DATA_FOLDER WORK_FOLDER
 
-It takes 45 minutes on one core with bfloat16 instructions, or over two hours without, and
-the same command resumes it. With --objective, --base or --share it trains a rival
-in WORK_FOLDER instead, for benchmarks/headings.py to score, and leaves the default as it is.
+It takes about 90 minutes on one core with bfloat16 instructions, and the same command resumes it.
+With --objective, --base or --share it trains a rival in WORK_FOLDER, for benchmarks/headings.py to score,
+and leaves the default as it is.
 """
 
 import argparse
@@ -24,7 +24,7 @@ from outwright.outlining import DEFAULT_MODEL
 from outwright.prompts.recipe import RECIPE_FILE
 from outwright.rows import read_rows, write_rows
 
-BASE = "HuggingFaceTB/SmolLM2-135M-Instruct"
+BASE = "HuggingFaceTB/SmolLM2-360M-Instruct"
 OBJECTIVE = "tkpo"
 WEIGHTS = "adapter_model.safetensors"
 # The instruction is read four times for each section in training, and a trained model needs no more.
