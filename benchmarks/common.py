@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from outwright.metrics.resampling import bootstrap
+
 
 def load_rows(folder: Path, name: str, split: str | None = None, limit: int | None = None) -> list[Any]:
     """Rows of `name.jsonl.xz`; with `limit`, a seeded sample of them."""
@@ -22,6 +24,7 @@ def interval(values: Sequence[float], over: Sequence[float] | None = None, digit
     """The mean of `values`, or its ratio to the mean of the paired `over`, with a 95% bootstrap interval."""
     top = np.asarray(values, dtype=float)
     bottom = np.ones_like(top) if over is None else np.asarray(over, dtype=float)
-    picks = np.random.default_rng(0).integers(len(top), size=(2000, len(top)))
-    low, high = np.percentile(top[picks].sum(1) / np.maximum(bottom[picks].sum(1), 1e-12), [2.5, 97.5])
-    return f"{top.sum() / bottom.sum():.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"
+    value, low, high = bootstrap(
+        np.column_stack([top, bottom]), lambda sums: sums[:, 0] / np.maximum(sums[:, 1], 1e-12), 2000, 0
+    )
+    return f"{value:.{digits}f} ({low:.{digits}f}-{high:.{digits}f})"

@@ -14,7 +14,7 @@ Answers are kept in WORK_FOLDER, so a stopped run carries on. Intervals resample
 import argparse
 import json
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -100,24 +100,19 @@ def level_by_level(labels: list[Any]) -> Iterator[Any]:
         labels = [child for label in labels for child in label["children"]]
 
 
-def show(name: str, cases: list[Case], values: Callable[[Case], Any], scale: int = 1) -> None:
+def show(name: str, by_case: Iterable[Any], scale: int = 1) -> None:
     """The mean over all sections of all cases."""
-    found = [np.asarray(values(case), dtype=float) for case in cases]
+    found = [np.asarray(values, dtype=float) for values in by_case]
     mean = interval([scale * each.sum() for each in found], [len(each) for each in found], 2)
     print(f"| {name} | {sum(map(len, found))} | {mean} |", flush=True)
 
 
 def compare(name: str, cases: list[Case], values: Callable[..., Any], options: Any, scale: int = 1) -> None:
     """`values` takes a case and a model."""
-    found = {
-        model: {id(case): np.asarray(values(case, model), dtype=float) for case in cases}
-        for model in filter(None, (options.model, options.against))
-    }
-    ours, theirs = found[options.model], found.get(options.against)
-    show(name, cases, lambda case: ours[id(case)], scale)
-    if theirs:
-        show(f"{name}: the rival", cases, lambda case: theirs[id(case)], scale)
-        show(f"{name}: the rival's lead", cases, lambda case: theirs[id(case)] - ours[id(case)], scale)
+    show(name, ours := [values(case, options.model) for case in cases], scale)
+    if options.against:
+        show(f"{name}: the rival", theirs := [values(case, options.against) for case in cases], scale)
+        show(f"{name}: the rival's lead", map(partial(np.subtract, dtype=float), theirs, ours), scale)
 
 
 def objective(cases: list[Case], options: Any) -> None:
@@ -129,7 +124,7 @@ def objective(cases: list[Case], options: Any) -> None:
 def large(cases: list[Case], options: Any) -> None:
     cases = cases[: options.large_count]
     for model in (options.model, LARGE_MODEL):
-        show(f"ROUGE-1, {Path(model).name}", cases, lambda case, model=model: case.rouge(model))
+        show(f"ROUGE-1, {Path(model).name}", [case.rouge(model) for case in cases])
     ours, theirs = ([sum(case.rouge(model)) for case in cases] for model in (options.model, LARGE_MODEL))
     print(f"| their ratio | | {interval(ours, theirs, 2)} |")
 
@@ -138,14 +133,14 @@ def style(cases: list[Case], options: Any) -> None:
     from outwright.metrics.entropy import ENGLISH_MODEL, load_entropy_model
 
     classifier, finder = style_classifier(options.data), EngineEmbedder(OTHER_EMBEDDER)
-    passages = {id(c): finder.embed([f"passage: {c.texts[leaf]}" for leaf in c.leaves]) for c in cases}
 
     def is_called_so(name: str, case: Case, model: str) -> Any:
         return classifier.predict(case.answers(model, name)) == name
 
     def is_matched(case: Case, model: str) -> Any:
         vectors = finder.embed([f"query: {case.answers(model, 'literary')[leaf]}" for leaf in case.leaves])
-        return (vectors @ passages[id(case)].T).argmax(1) == np.arange(len(vectors))
+        passages = finder.embed([f"passage: {case.texts[leaf]}" for leaf in case.leaves])
+        return (vectors @ passages.T).argmax(1) == np.arange(len(vectors))
 
     def entropy_gap(case: Case, model: str) -> list[float]:
         outlines = ["\n".join(f"- {each}" for each in case.answers(model, name)) for name in STYLES]
@@ -181,12 +176,12 @@ def points(cases: list[Case], options: Any) -> None:
         return [(case.texts[leaf], case.answers(options.model, "point")[leaf] or "") for leaf in case.leaves]
 
     cases = cases[: 2 * options.large_count]
-    entailed = {id(case): load_entailer(JUDGE).probabilities(pairs(case)).argmax(1) == 0 for case in cases}
-    quoted = {id(case): np.array([point in text for text, point in pairs(case)]) for case in cases}
-    show("points quoted or entailed", cases, lambda case: quoted[id(case)] | entailed[id(case)], 100)
-    show("points that the judge calls entailed", cases, lambda case: entailed[id(case)], 100)
-    show("points that quote a sentence", cases, lambda case: quoted[id(case)], 100)
-    show("the other points entailed", cases, lambda case: entailed[id(case)][~quoted[id(case)]], 100)
+    entailed = [load_entailer(JUDGE).probabilities(pairs(case)).argmax(1) == 0 for case in cases]
+    quoted = [np.array([point in text for text, point in pairs(case)]) for case in cases]
+    show("points quoted or entailed", map(np.logical_or, quoted, entailed), 100)
+    show("points that the judge calls entailed", entailed, 100)
+    show("points that quote a sentence", quoted, 100)
+    show("the other points entailed", [e[~q] for e, q in zip(entailed, quoted, strict=True)], 100)
 
 
 if __name__ == "__main__":

@@ -73,8 +73,7 @@ def main() -> None:
     logging.basicConfig(level=logging.WARNING)
     logging.getLogger("outwright").setLevel(logging.INFO)
     options.work.mkdir(parents=True, exist_ok=True)
-    if not (rows := options.work / "rows.jsonl").is_file():
-        make_rows(options.data, rows, options.share)
+    make_rows(options.data, rows := options.work / "rows.jsonl", options.share)
     run = outwright.train_outliner(
         rows,
         options.base,

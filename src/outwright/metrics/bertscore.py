@@ -13,7 +13,7 @@ from outwright.errors import InputError, ModelError
 from outwright.metrics.measures import Measure, mean_of
 from outwright.metrics.samples import Sample, Settings, main_language
 from outwright.models.hub import model_folder
-from outwright.models.pretrained import best_device, loading
+from outwright.models.pretrained import best_device, load_tokenizer, loading
 from outwright.partition import even_runs
 from outwright.progress import progress_bar
 
@@ -61,7 +61,7 @@ class BertScorer:
                 raise ValueError(f"it must be a BERT-like encoder that has a layer {layer}")
             config.num_hidden_layers = layer
             model = transformers.AutoModel.from_pretrained(folder, config=config, dtype=torch.float32)
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+            self._tokenizer = load_tokenizer(folder)
         self._model = model.eval().to(self._device)
         self._edges = self._tokenizer("")["input_ids"]
         if len(self._edges) != 2:

@@ -14,6 +14,7 @@ from accelerate import Accelerator
 from accelerate.utils import disable_fsdp_ram_efficient_loading
 
 from outwright.errors import InputError
+from outwright.models.pretrained import best_device
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _SLACK_BYTES = 600 << 20
@@ -21,7 +22,7 @@ _SLACK_BYTES = 600 << 20
 
 def start_accelerator(precision: str) -> Any:
     """Joins the other processes, where `accelerate launch` or `torchrun` started several."""
-    on_cpu = torch.accelerator.current_accelerator(check_available=True) is None
+    on_cpu = best_device().type == "cpu"
     if precision == "fp16" and on_cpu:
         raise InputError("fp16 needs a GPU. Leave the precision at auto, or use bf16.")
     if precision == "auto":

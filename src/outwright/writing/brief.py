@@ -93,8 +93,8 @@ def _sums_up(claim: str) -> bool:
 def _budgets(claims: Sequence[str], words: int) -> list[int]:
     """Equal shares, but for a summing-up, which can only repeat itself if it is long."""
     most = max(_USUAL_WORDS_PER_POINT, words // 25)
-    short = [_sums_up(claim) and words // len(claims) > most for claim in claims]
-    if all(short):
+    short = [_sums_up(claim) for claim in claims]
+    if all(short) or words <= most * len(claims):
         short = [False] * len(claims)
     share, spare = divmod(words - most * sum(short), short.count(False))
     shares = (share + (number < spare) for number in count())

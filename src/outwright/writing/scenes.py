@@ -42,7 +42,7 @@ class Scenes:
             messages = (Message("system", task.system), Message("user", part_for_large_model(task, scene)))
             return Request(messages, token_room(2 * words, task.language))
         if not scene.is_begun:
-            # The point is told first and checked, so that a failure wastes few words.
+            # The point is told first and checked, so that a failure wastes few words. A summing-up has no check.
             words = words if part.point.sums_up else min(words, _TELLING_WORDS)
             if is_redo or not _is_slight(part):
                 scene = replace(scene, model_text="")
