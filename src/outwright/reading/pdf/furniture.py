@@ -67,8 +67,9 @@ def _repeats(line: Line, body: float) -> Iterator[object]:
     """Keys that a running line shares with those on other pages: its words, or a number that counts pages."""
     if line.size < 1.25 * body and line.text.casefold() not in NUMBER_WORDS:
         yield _strip(line), line.text
+        words = _NUMBER.sub("", line.text)
         for number in _NUMBER.finditer(line.text):
             counted = _strip(line), int(number[0]) - line.page
-            yield counted, _NUMBER.sub("", line.text)
+            yield counted, words
             if not line.bold and (number.end() == len(line.text) or line.text.startswith(number[0] + " ")):
                 yield counted
