@@ -1,10 +1,11 @@
 """Dividing documents among train, dev and test, so that no text is on two sides."""
 
 import hashlib
-import heapq
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+
+import numpy as np
 
 from outwright.data.dataset import SPLITS
 from outwright.errors import InputError
@@ -12,6 +13,8 @@ from outwright.text.words import folded_words
 
 SPLIT_NAMES = {name: name for name in SPLITS} | dict.fromkeys(("validation", "valid", "val"), "dev")
 _SHINGLE_WORDS, _SKETCH = 8, 32
+_PLACE_VALUES = np.full(_SHINGLE_WORDS, 0x9E3779B97F4A7C15, np.uint64).cumprod()
+"""Powers of a large odd number, modulo 2**64, which mix a phrase's words into one hash."""
 _MOST_HOLDERS = 50
 """A phrase in more documents than this is boilerplate, and following them all would take quadratic time."""
 
@@ -20,11 +23,11 @@ class Fingerprint:
     """What tells a text's copies and near copies, whatever their case, punctuation or line breaks."""
 
     def __init__(self, text: str) -> None:
-        words = folded_words(text)
-        self.exact = hashlib.sha256(" ".join(words).encode()).digest()
-        starts = range(max(1, len(words) - _SHINGLE_WORDS + 1))
-        hashes = {zlib.crc32(" ".join(words[at : at + _SHINGLE_WORDS]).encode()) for at in starts}
-        self.sketch = heapq.nsmallest(_SKETCH, hashes)
+        words = " ".join(folded_words(text)).encode()
+        self.exact = hashlib.sha256(words).digest()
+        codes = np.fromiter(map(zlib.crc32, words.split(b" ")), np.uint64)
+        hashes = np.convolve(codes, _PLACE_VALUES[: len(codes)], "valid")
+        self.sketch: list[int] = np.unique(hashes)[:_SKETCH].tolist()
 
 
 def check_shares(dev: float, test: float) -> None:

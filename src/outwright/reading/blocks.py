@@ -123,15 +123,15 @@ def _sentences(text: str, block: Block, language: str) -> Iterator[Sentence]:
     if block.kind == "note":
         block = replace(block, text=block.text.partition(" ")[2].rjust(len(block.text), HIDDEN))
     shown, offset_of = _without_markup(block)
-    spans = [span for span in sentence_spans(shown, language) if _plain(shown[span[0] : span[1]])]
+    spans = [(a, b, plain) for a, b in sentence_spans(shown, language) if (plain := _plain(shown[a:b]))]
     start = first
-    for i, (opening, closing) in enumerate(spans):
+    for i, (_, closing, plain) in enumerate(spans):
         end = last
         if i + 1 < len(spans):
             end = offset_of(closing - 1) + 1
             end += len(_closing_markup(text[start:end], text[end : offset_of(spans[i + 1][0])]))
         opens = i == 0 and block.kind != "note"
-        yield Sentence(*trimmed(text, start, end), _plain(shown[opening:closing]), kind, opens)
+        yield Sentence(*trimmed(text, start, end), plain, kind, opens)
         start = end
 
 

@@ -8,7 +8,8 @@ import regex
 from outwright.text.lexicon import common_words
 
 _SAMPLES, _SAMPLE_LENGTH = 8, 2000
-_NOT_TEXT = regex.compile(r"[^\p{L}\p{M}'’]+")
+_NOT_TEXT = regex.compile(r"(?! [a-zA-Z])[^\p{L}\p{M}'’]+")
+"""A single space is passed over, as replacing each with itself is slow."""
 _SHORT = 300
 """In so few characters, a foreign name or two can outweigh the English around them."""
 _OTHER_SCRIPT = regex.compile(r"[^\p{Latin}\p{M}\s'’]")

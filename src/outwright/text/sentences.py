@@ -99,7 +99,9 @@ def _belongs_with(text: str, before: Span, after: Span) -> bool:
 
 
 def _short_units(text: str, start: int, end: int) -> list[Span]:
-    found = list(WORD.finditer(text, start, end)) if end - start > MAX_WORDS else []
+    # A word takes a character at least, and in ASCII another to part it from the next.
+    may_be_long = end - start > MAX_WORDS * (1 + text[start:end].isascii())
+    found = list(WORD.finditer(text, start, end)) if may_be_long else []
     if len(found) <= MAX_WORDS:
         return [(start, end)]
 
