@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from outwright.models.protocol import GREEDY, Completion, Generator, Request, Sampling
+from outwright.models.protocol import GREEDY, Completion, Generator, Message, Request, Sampling
 from outwright.outlining.digest import DIGEST_WORDS, digest, first_words, fitted
 from outwright.outlining.passages import Passages
 from outwright.outlining.sections import Section
@@ -12,6 +12,8 @@ from outwright.prompts.outlining import Naming, answer_label, naming_messages
 from outwright.prompts.recipe import Recipe
 
 _SERVER_DIGEST_WORDS = 300
+_FULL_DIGEST_WORDS = 92
+"""Enough to fill a trained model's room in tokens. A larger room named no better on development documents."""
 _DIGEST_TOKENS = {"objective": 64, "literary": 64, "point": 120}
 """A local model's batch is fastest when its prompts are equally long, so digests are fitted to these."""
 _ANSWER_TOKENS = {"objective": 14, "literary": 16, "point": 48}
@@ -19,8 +21,9 @@ _BEAMS = 3
 _GREEDY_ATTEMPTS = 2
 _SAMPLED = Sampling(temperature=0.8, top_p=0.9)
 
-Answers = dict[tuple[range, str | None, str, int], list[Completion]]
-"""What the model has said, by span, author's heading, naming and attempt."""
+_Question = tuple[tuple[Message, ...], Sampling, int]
+Answers = dict[_Question, list[Completion]]
+"""What the model has said, by prompt, sampling and draw. A short section's excerpts are often all the same."""
 
 
 class Asker:
@@ -46,32 +49,37 @@ class Asker:
         """Each section's candidates in the style `naming`, or for its "point". Nothing, without a model."""
         if not sections or (model := self.model) is None:
             return {}
-        keys = {section: (section.span, section.authors_heading, naming, attempt) for section in sections}
-        if new := {key: section for section, key in keys.items() if key not in self._answers}:
-            is_wide = bool(self.recipe) and attempt == wide_attempt(naming)
-            sampling = GREEDY if attempt < _GREEDY_ATTEMPTS else _SAMPLED
-            if is_wide and naming == "literary":
-                # Only a trained model ends its answer by itself, as a search needs.
-                sampling = Sampling(beams=_BEAMS)
-            asked = [
-                (key, self._request(model, section, text, naming))
-                for key, section in new.items()
-                for text in self._excerpts(model, section.span, attempt, is_wide)
-            ]
-            with progress_bar("Summing up" if naming == "point" else "Naming", len(asked), "excerpts") as bar:
-                answers = model.generate([request for _, request in asked], sampling, lambda *_: bar.update())
-            for (key, _), answer in zip(asked, answers, strict=True):
-                self._answers.setdefault(key, []).extend([answer, *answer.alternatives])
-        return {section: self._answers[key] for section, key in keys.items()}
+        is_wide = bool(self.recipe) and attempt == wide_attempt(naming)
+        sampling, draw = (GREEDY, 0) if attempt < _GREEDY_ATTEMPTS else (_SAMPLED, attempt)
+        if is_wide and naming == "literary":
+            # Only a trained model ends its answer by itself, as a search needs.
+            sampling = Sampling(beams=_BEAMS)
+        keys: dict[Section, list[_Question]] = {section: [] for section in sections}
+        new: dict[_Question, Request] = {}
+        for section in sections:
+            for text in self._excerpts(model, section.span, naming, attempt, is_wide):
+                request = self._request(model, section, text, naming)
+                keys[section].append(key := (request.messages, sampling, draw))
+                if key not in self._answers:
+                    new[key] = request
+        if new:
+            with progress_bar("Summing up" if naming == "point" else "Naming", len(new), "excerpts") as bar:
+                answers = model.generate(list(new.values()), sampling, lambda *_: bar.update())
+            for key, answer in zip(new, answers, strict=True):
+                self._answers[key] = [answer, *answer.alternatives]
+        return {section: [each for key in keys[section] for each in self._answers[key]] for section in keys}
 
-    def _excerpts(self, model: Generator, span: range, attempt: int, is_wide: bool) -> list[str]:
+    def _excerpts(self, model: Generator, span: range, naming: str, attempt: int, is_wide: bool) -> list[str]:
         """A model's answers differ far more between excerpts than within one search."""
-        words = DIGEST_WORDS if model.prefills or self.recipe else _SERVER_DIGEST_WORDS
+        if self.recipe:
+            words = _FULL_DIGEST_WORDS if naming == "objective" else DIGEST_WORDS
+        else:
+            words = DIGEST_WORDS if model.prefills else _SERVER_DIGEST_WORDS
         excerpts = [digest(self._passages, span, words, skip=attempt % 2)]
         if is_wide:
             opening = " ".join(self._passages.text(span[:words]).split())
             excerpts += [first_words(opening, words), digest(self._passages, span[len(span) // 3 :], words)]
-        return list(dict.fromkeys(excerpts))
+        return excerpts
 
     def _request(self, model: Generator, section: Section, text: str, naming: str) -> Request:
         if section.authors_heading:

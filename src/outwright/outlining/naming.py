@@ -9,7 +9,7 @@ from outwright.models.protocol import Completion
 from outwright.outlining.asking import Asker, nearest, wide_attempt
 from outwright.outlining.passages import Passages
 from outwright.outlining.phrases import key_phrase
-from outwright.outlining.ranking import best_heading
+from outwright.outlining.ranking import best_heading, shares_most_words
 from outwright.outlining.rules import Rules
 from outwright.outlining.sections import Section, walk
 from outwright.progress import log
@@ -38,7 +38,7 @@ class _Namer:
         self._rules = Rules(passages)
         self._topics: dict[Section, Vectors] = {}
         """Of the sections that are being named, and of earlier levels' leaves."""
-        self._given: list[Vectors] = []
+        self._given: dict[str, Vectors] = {}
 
     def name(self, sections: Sequence[Section], unnamed: Sequence[Section]) -> None:
         if any(section.authors_heading for section in sections):
@@ -91,7 +91,10 @@ class _Namer:
         }
 
     def _is_fresh(self, heading: str, vector: Vectors) -> bool:
-        return not _STOCK_ENDING.search(heading) and all(vector @ each < _MOST_ECHO for each in self._given)
+        return not _STOCK_ENDING.search(heading) and not any(
+            vector @ each >= _MOST_ECHO or shares_most_words(heading, other, self._passages.language)
+            for other, each in self._given.items()
+        )
 
     def _choose(self, section: Section, candidates: Mapping[str, Vectors]) -> None:
         headings, topic = list(candidates), self._topics[section]
@@ -103,7 +106,8 @@ class _Namer:
         if len(headings) > 1:
             rivals = table(topic for other, topic in self._topics.items() if other is not section)
             literary = self._style == "literary" and self._passages.language == "en"
-            best = best_heading(table(candidates.values()), topic, rivals, table(self._given), literary)
+            given = table(self._given.values())
+            best = best_heading(table(candidates.values()), topic, rivals, given, literary)
         section.heading = headings[best]
         self._rules.take(headings[best])
-        self._given.append(candidates[headings[best]])
+        self._given[headings[best]] = candidates[headings[best]]

@@ -5,6 +5,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from outwright.text.words import stems
 from outwright.vectors import Vectors
 
 # Chosen on development documents. The unit is the log-odds that a heading is literary.
@@ -22,6 +23,12 @@ def best_heading(candidates: Vectors, topic: Vectors, rivals: Vectors, given: Ve
         weights = _literary_weights()
         scores += (candidates @ weights[:-1] + weights[-1]).clip(max=_LITERARY_ENOUGH)
     return int(scores.argmax())
+
+
+def shares_most_words(heading: str, other: str, language: str) -> bool:
+    """As "Why whales beach" does with "Why whales die and beach". One shared word is just the topic."""
+    ours, theirs = stems(heading, language), stems(other, language)
+    return len(ours & theirs) >= max(2, 2 / 3 * min(len(ours), len(theirs)))
 
 
 @cache
