@@ -1,12 +1,16 @@
 """With the real default models."""
 
+from pathlib import Path
+
 import pytest
 
 from outwright.checking import check, default_nli, judge_parts
 from outwright.errors import InputError, ModelError
 from outwright.models.entailment import load_entailer
+from outwright.models.store import converted
 from outwright.outlines.tree import Node, Outline
 
+BEES = Path(__file__).parents[2] / "examples" / "bees.txt"
 POINTS = ["Mara finds the key.", "She opens the shed.", "She repairs the boat."]
 KEY = "Mara lifted the flowerpot and found the key beneath it."
 KEY_AGAIN = "There under the pot Mara discovered the key."
@@ -38,6 +42,15 @@ def test_a_repeat_and_a_wrong_order_are_named(points, again):
 
 def test_an_early_copy_is_a_repeat_and_not_a_wrong_order():
     assert findings(POINTS, BOAT, KEY, SHED, BOAT) == [[], [], ["repeated"]]
+
+
+def test_one_shared_word_does_not_cover_a_short_point_that_the_model_denies():
+    assert check(["The boat leaves."], BEES).points[0].verdict == "missing"
+
+
+def test_the_english_judge_is_faithful_in_int8_and_the_multilingual_one_is_not():
+    precisions = [converted(default_nli(code), "classifier").manifest["precision"] for code in ("en", "zh")]
+    assert precisions == ["int8", "float32"]
 
 
 def test_one_sentence_can_tell_two_points():

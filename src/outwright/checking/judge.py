@@ -74,6 +74,9 @@ def _weigh(point: str, passage: Passage, answer: Sequence[float]) -> Judgement:
     denial = 1.4 * passage.match - _log(neutral) - 5 * outmatched - 1.5 * brevity - 2
     if denied > 0.25 and denial > 0:
         return Judgement("contradicted", entailed / 2)
+    # One shared word is half of a very short point, and would outweigh the model's denial.
+    if denied > 0.5 and passage.similarity < 0.35:
+        return Judgement("missing", entailed / 2)
     # One sentence can tell two points, but then the model is sure of both.
     taken = max(0.0, (passage.rival or 0) - 0.45) * (1 - entailed**10)
     likeness = 2 * passage.similarity + 6.5 * passage.recall - 8 * taken

@@ -21,7 +21,7 @@ from outwright.progress import log
 
 Kind = Literal["generator", "encoder", "classifier"]
 MANIFEST = "outwright.json"
-_LAYOUTS = {"generator": 2, "encoder": 1, "classifier": 1}
+_LAYOUTS = {"generator": 2, "encoder": 1, "classifier": 2}
 """Raise one when a conversion's contents change, so that older ones are made again."""
 _ORIGIN = "origin-{}.json"
 _REHASHED_BYTES = 1_000_000

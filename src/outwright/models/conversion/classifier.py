@@ -9,18 +9,12 @@ import torch
 import transformers
 
 from outwright.models.conversion.export import UnsupportedError, export
-from outwright.models.conversion.samples import CHECK
+from outwright.models.conversion.samples import PAIRS
 from outwright.models.entailment import HEAD, LABELS, classify
 
-MOST_DRIFT = 0.06
-"""The mean share of probability that may move from one label to another."""
+MOST_DRIFT, MOST_PAIR_DRIFT = 0.06, 0.35
+"""The share of probability that may move from one label to another: on average, and for any one pair."""
 _FAMILIES = {"roberta", "xlm-roberta", "camembert"}
-_CLAIMS = (
-    "Yeast makes the dough rise.",
-    "The dough holds no gas.",
-    "Bread was first baked in Egypt.",
-    "A customer offers to help the baker.",
-)
 
 
 def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
@@ -32,7 +26,7 @@ def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
         )
     order = [rows[label] for label in LABELS]
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
-    samples = [tokenizer(message.content, claim)["input_ids"] for message in CHECK[1::2] for claim in _CLAIMS]
+    samples = [tokenizer(*pair)["input_ids"] for pair in PAIRS]
     for precision in ("int8", "float32"):
         model = transformers.AutoModelForSequenceClassification.from_pretrained(source, dtype=torch.float32)
         model.requires_grad_(False)
@@ -50,9 +44,10 @@ def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
         states = np.array(
             [np.asarray(engine.forward_batch([ids]).last_hidden_state)[0, 0].copy() for ids in samples]
         )
-        drift = float(np.abs(classify(states, head) - wanted).sum(1).mean() / 2)
-        if drift <= MOST_DRIFT:
+        drifts = np.abs(classify(states, head) - wanted).sum(1) / 2
+        drift = float(drifts.mean())
+        if drift <= MOST_DRIFT and drifts.max() <= MOST_PAIR_DRIFT:
             np.savez(target / HEAD, **head)
             tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"))
             return {"precision": precision, "drift": drift, "window": config.max_position_embeddings - 2}
-    raise UnsupportedError(f"its probabilities on the engine are {drift:.2f} from the true ones")
+    raise UnsupportedError(f"its probabilities on the engine are up to {drifts.max():.2f} from the true ones")

@@ -44,3 +44,48 @@ CHECK = (
         "until noon. To his surprise she laughed, rolled up her sleeves and asked where he kept the flour.",
     ),
 )
+
+_CLAIMS = {
+    CHECK[1].content: (
+        "Yeast makes the dough rise.",
+        "Dough that is given longer tastes better.",
+        "The dough holds no gas.",
+        "Yeast is a mineral.",
+        "Bread was first baked in Egypt.",
+        "A customer offers to help the baker.",
+        "This text is about how bread rises.",
+        "This text is about kinds of oven.",
+    ),
+    CHECK[3].content: (
+        "A customer offers to help the baker.",
+        "The baker wakes late, and finds that the dough has overflowed.",
+        "The baker is up before dawn.",
+        "The customer storms out of the shop.",
+        "Yeast makes the dough rise.",
+        "Bread was first baked in Egypt.",
+        "This text is about a late start at the bakery.",
+        "This text is about the price of flour.",
+    ),
+    CALIBRATION[1].content: (
+        "The fishing boats left when the harbour filled with silt.",
+        "The railway turned the town into a resort.",
+        "The town never had a pier.",
+        "The herring fleet stayed at Kelby.",
+        "A storm destroyed the bandstand.",
+        "The landlady's son went to sea.",
+        "This text is about a town's changing trades.",
+        "This text is about the diet of herring.",
+    ),
+    CALIBRATION[4].content: (
+        "She watches the last boat go.",
+        "Her father takes up a new trade, and money is short.",
+        "The crowd on the quay cheers loudly.",
+        "She spends her money without a thought.",
+        "She marries a sailor.",
+        "The family moves to the city in spring.",
+        "This text is about a hard winter.",
+        "This text is about building boats.",
+    ),
+}
+PAIRS = tuple((premise, claim) for premise, claims in _CLAIMS.items() for claim in claims)
+"""For a classifier, which isn't calibrated. With only a few pairs, a CPU's rounding decides its check."""
