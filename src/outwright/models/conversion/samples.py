@@ -1,4 +1,4 @@
-"""Texts that conversions are calibrated and checked on. The check never sees the calibration text."""
+"""Texts that conversions are calibrated and checked on. No model is checked on its own calibration text."""
 
 from outwright.models.protocol import Message
 
