@@ -27,10 +27,12 @@ def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
     order = [rows[label] for label in LABELS]
     tokenizer = transformers.AutoTokenizer.from_pretrained(source)
     samples = [tokenizer(*pair)["input_ids"] for pair in PAIRS]
+    wanted = None
     for precision in ("int8", "float32"):
         model = transformers.AutoModelForSequenceClassification.from_pretrained(source, dtype=torch.float32)
         model.requires_grad_(False)
-        wanted = np.array([model(torch.tensor([ids])).logits[0, order].softmax(0).numpy() for ids in samples])
+        if wanted is None:
+            wanted = torch.cat([model(torch.tensor([ids])).logits for ids in samples])[:, order].softmax(1)
         # The engine runs the encoder; the two small layers above it stay in float.
         head = {
             "dense": model.classifier.dense.weight.numpy(),
@@ -44,7 +46,7 @@ def convert_classifier(source: Path, target: Path) -> dict[str, Any]:
         states = np.array(
             [np.asarray(engine.forward_batch([ids]).last_hidden_state)[0, 0].copy() for ids in samples]
         )
-        drifts = np.abs(classify(states, head) - wanted).sum(1) / 2
+        drifts = np.abs(classify(states, head) - wanted.numpy()).sum(1) / 2
         drift = float(drifts.mean())
         if drift <= MOST_DRIFT and drifts.max() <= MOST_PAIR_DRIFT:
             np.savez(target / HEAD, **head)
